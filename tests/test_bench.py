@@ -15,9 +15,9 @@ from distributed import LocalCluster
 from rover_sim import InputError, fly, load_set
 from rover_sim.bench.benchmarking import bench
 from rover_sim.bench.episodes import ControllerFailure
-from rover_sim.bench.runner import Workers
 from rover_sim.bench.statistics import summarise
 from rover_sim.bench.supervising import Supervisor
+from rover_sim.bench.workers import Workers
 from rover_sim.cli.app import app
 from rover_sim.control.controller import controller_seed
 from rover_sim.recovery.sets import suites

@@ -14,9 +14,10 @@ import rasterio
 from distributed import LocalCluster
 
 from rover_sim import Fleet, InputError, Mission, fly, load_scenario, load_set
-from rover_sim.bench import runner
+from rover_sim.bench import workers
 from rover_sim.bench.generating import generate
-from rover_sim.bench.runner import Job, Shard, Workers
+from rover_sim.bench.runner import Job
+from rover_sim.bench.workers import Shard, Workers
 from rover_sim.cli.app import app
 from rover_sim.mission.recipe import Recipe
 from rover_sim.report import scenario_set
@@ -140,7 +141,7 @@ def test_a_folder_that_cannot_be_written_is_refused_before_any_work(tmp_path):
 
 
 def test_a_worker_on_other_physics_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(runner, "PHYSICS_VERSION", -1)  # spawned workers keep the true one
+    monkeypatch.setattr(workers, "PHYSICS_VERSION", -1)  # spawned workers keep the true one
     with pytest.raises(InputError, match="a worker has physics version"):
         Job(tmp_path, {}, "final").run(numbered_shards(2), Workers(2), "")
 

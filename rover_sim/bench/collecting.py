@@ -9,11 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from rover_sim.bench.benchmarking import TIME_LIMIT_S, flier, set_digest
+from rover_sim.bench.benchmarking import set_digest
 from rover_sim.bench.datasets import DATASET_VERSION, need_minari, write_dataset
+from rover_sim.bench.fliers import TIME_LIMIT_S, flier
 from rover_sim.bench.recording import fly_set, trajectory_of
-from rover_sim.bench.runner import Job, Shard, Workers
+from rover_sim.bench.runner import Job
 from rover_sim.bench.trajectories import Trajectory, table_of, trajectories_in
+from rover_sim.bench.workers import Shard, Workers
 from rover_sim.control.registry import parse_controller
 from rover_sim.core.errors import InputError
 from rover_sim.mission.record import RECORD_FILE, load_record

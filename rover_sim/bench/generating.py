@@ -8,7 +8,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from rover_sim.bench.runner import Job, Shard, Workers
+from rover_sim.bench.runner import Job
+from rover_sim.bench.workers import Shard, Workers
 from rover_sim.core.errors import InputError, suggest
 from rover_sim.mission.pool import recipe_pool
 from rover_sim.mission.readings import INTERFACE_VERSION

@@ -11,10 +11,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from rover_sim.bench.benchmarking import TIME_LIMIT_S, flier
+from rover_sim.bench.fliers import TIME_LIMIT_S, flier
 from rover_sim.bench.generating import describe_source
-from rover_sim.bench.runner import Job, Shard, Workers
+from rover_sim.bench.runner import Job
 from rover_sim.bench.stress_search import FAILURE_SCHEMA, Search, signature
+from rover_sim.bench.workers import Shard, Workers
 from rover_sim.control.registry import parse_controller
 from rover_sim.core.atomic import new_file
 from rover_sim.core.errors import InputError

@@ -8,7 +8,18 @@ from typing import Annotated
 
 from typer import Exit, Option, Typer
 
-from rover_sim.cli import batches, collect, console, flights, interventions, lookups, stress
+from rover_sim.cli import (
+    bench,
+    check,
+    collect,
+    console,
+    flights,
+    forecast,
+    interventions,
+    listing,
+    sets,
+    stress,
+)
 from rover_sim.core.errors import InputError
 
 app = Typer(
@@ -39,18 +50,18 @@ for command in (
     console.play,
     flights.run,
     flights.replay,
-    batches.generate,
-    batches.bench,
-    batches.export,
+    sets.generate,
+    bench.bench,
+    sets.export,
     stress.stress,
     interventions.interventions,
     collect.collect,
-    lookups.forecast,
-    lookups.check,
-    lookups.schema,
+    forecast.forecast,
+    check.check,
+    check.schema,
 ):
     app.command()(command)
-app.command("list")(lookups.list_)
+app.command("list")(listing.list_)
 train = Typer(help="Train a learned controller.", no_args_is_help=True)
 app.add_typer(train, name="train")
 for parent, group in ((app, "rover_sim.commands"), (train, "rover_sim.trainers")):

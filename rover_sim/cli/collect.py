@@ -28,7 +28,7 @@ def collect(
 ) -> None:
     """Write flights of controllers and people as a Minari dataset."""
     from rover_sim.bench import collecting
-    from rover_sim.bench.runner import Workers
+    from rover_sim.bench.workers import Workers
 
     with common.resumable(out), redirect_stdout(sys.stderr):  # a controller may print
         summary = collecting.collect(

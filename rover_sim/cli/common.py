@@ -70,6 +70,10 @@ def chosen_scenario(
     return scenario
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
 def warned(cautions: list[str]) -> list[str]:
     for caution in cautions:
         print(f"caution: {caution}", file=sys.stderr)

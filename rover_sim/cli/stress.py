@@ -32,7 +32,7 @@ def stress(
 ) -> None:
     """Search for recoverable scenarios that a controller fails."""
     from rover_sim.bench import stressing
-    from rover_sim.bench.runner import Workers
+    from rover_sim.bench.workers import Workers
 
     with redirect_stdout(sys.stderr):  # a controller may print as it is imported
         summary = stressing.stress(

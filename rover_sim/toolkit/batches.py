@@ -2,7 +2,8 @@
 
 from rover_sim.bench.benchmarking import set_digest
 from rover_sim.bench.generating import drawn_set
-from rover_sim.bench.runner import Job, Shard, Workers, progress_bars, write_json
+from rover_sim.bench.runner import Job, progress_bars, write_json
+from rover_sim.bench.workers import Shard, Workers
 from rover_sim.control.controller import controller_seed
 from rover_sim.control.registry import parse_controller
 from rover_sim.mission.recipe import Recipe

@@ -1,8 +1,5 @@
-"""`rover generate`, `rover bench` and `rover export`."""
+"""`rover generate` and `rover export`."""
 
-import sys
-import textwrap
-from contextlib import redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -13,8 +10,6 @@ from rover_sim.core.errors import InputError
 
 if TYPE_CHECKING:
     from rover_sim.mission.recipe import Recipe
-
-_LABEL_COLUMNS = 18  # longer ones wrap, so that the figures fit in 80 columns
 
 
 def generate(
@@ -41,7 +36,7 @@ def generate(
 ) -> None:
     """Generate anomaly scenarios, each with a measured recovery window."""
     from rover_sim.bench import generating
-    from rover_sim.bench.runner import Workers
+    from rover_sim.bench.workers import Workers
     from rover_sim.mission.recipe import Recipe
 
     chosen = Recipe.load(recipe)
@@ -60,15 +55,11 @@ def generate(
     if as_json:
         return common.print_json({key: value for key, value in summary.items() if key != "recipe"})
     print(
-        f"{_counted(count, 'scenario')} from {_counted(summary['draws'], 'draw')}:"
+        f"{common.counted(count, 'scenario')} from {common.counted(summary['draws'], 'draw')}:"
         f" {summary['critical']:,} critical, {summary['benign']:,} benign,"
         f" {summary['unrecovered']:,} unrecovered. Digest {summary['digest']}."
     )
     return print(f"Report: {out / 'report.html'}")
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def _anomaly_choice(recipe: "Recipe", kind: str) -> Any:
@@ -79,63 +70,6 @@ def _anomaly_choice(recipe: "Recipe", kind: str) -> Any:
         dict(choice) | {"weight": 1} for choice in recipe.anomalies if choice.kind.name == plain_word(kind)
     )
     return next(listed, kind)
-
-
-def bench(
-    scenario_set: Annotated[
-        str, Argument(metavar="SUITE_OR_DIR", help="A shipped suite, or a generated set.")
-    ],
-    controller: Annotated[
-        list[str],
-        Option(
-            "--controller",
-            "-c",
-            metavar="CONTROLLER",
-            help="As for `rover run`. Repeatable; runs that share a ,label=NAME are pooled.",
-        ),
-    ],
-    out: common.Out,
-    time_limit: Annotated[
-        float, Option(metavar="SECONDS", help="For each decision of a user's controller.")
-    ] = 5.0,
-    seed: Annotated[int, Option(help="For the intervals.")] = 0,
-    workers: common.WorkerCount = None,
-    cluster: common.Cluster = None,
-    as_json: common.AsJson = False,
-) -> None:
-    """Compare controllers on the same scenarios."""
-    from rover_sim.bench import benchmarking
-    from rover_sim.bench.runner import Workers
-
-    with common.resumable(out), redirect_stdout(sys.stderr):  # a controller may print as it is imported
-        summary = benchmarking.bench(
-            scenario_set, controller, out, time_limit, seed, Workers(workers, cluster)
-        )
-    common.warned(summary["cautions"])
-    if as_json:
-        return common.print_json(summary)
-
-    def shown(row: dict[str, Any], name: str, scale: int) -> str:
-        return "{:.1f} ({:.1f}-{:.1f})".format(
-            *(scale * value for value in (row[name], *row[f"{name}_interval"]))
-        )
-
-    rows = [
-        [
-            f"{row['rank']}. " + "\n   ".join(textwrap.wrap(label, _LABEL_COLUMNS)),
-            shown(row, "recovered", 100),
-            shown(row, "survived", 100),
-            shown(row, "science", 1),
-        ]
-        for label, row in summary["controllers"].items()
-    ]
-    title = f"{_counted(summary['scenarios'], 'scenario')} of {scenario_set}, with 95 % intervals"
-    common.print_table(["Controller", "Recovered (%)", "Survived (%)", "Science"], rows, title)
-    for label, row in summary["controllers"].items():
-        if row["controller_failures"]:
-            count, reason = row["controller_failures"], row["first_controller_failure"]
-            print(f"{label} itself failed in {_counted(count, 'episode')}, first with: {reason}")
-    return print(f"Report: {out / 'report.html'}")
 
 
 def export(
