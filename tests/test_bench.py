@@ -113,6 +113,13 @@ def test_workers_and_dask_give_the_same_benchmark(baselines, tmp_path, monkeypat
             summary = bench("smoke", BASELINES, tmp_path / str(index), workers=workers)
             assert (summary["digest"], summary["pairs"]) == (baselines[1]["digest"], baselines[1]["pairs"])
 
+        monkeypatch.chdir(tmp_path)  # where the cluster's worker is not
+        Path("limits.yaml").write_text("morning_battery: 0.9")
+        tuned = ["flight-rules,thresholds=limits.yaml"]
+        assert (
+            bench("smoke", tuned, "far", workers=workers)["digest"] == bench("smoke", tuned, "near")["digest"]
+        )
+
 
 def test_a_controller_that_misbehaves_fails_only_those_episodes(tmp_path, capsys):
     seeds = [controller_seed(seed) for seed in load_set("smoke").table["seed"].to_pylist()]
@@ -152,10 +159,10 @@ def test_a_batch_that_hangs_is_soon_given_up_and_what_it_printed_is_kept(tmp_pat
     monkeypatch.delenv("PYTHONUNBUFFERED", raising=False)
     (tmp_path / "stuck.py").write_text(STUCK)
     with (
-        Supervisor("stuck.py:Stuck", str(tmp_path), *load_set("smoke").packed(), 0.05) as supervisor,
+        Supervisor("stuck.py:Stuck", str(tmp_path), 0.05) as supervisor,
         pytest.raises(ControllerFailure, match=r"within 0\.5 s"),
     ):
-        supervisor.fly(range(20))
+        supervisor.fly(*load_set("smoke").packed())
     printed = capfd.readouterr().err
     assert "thinking" in printed and "stuck.py:Stuck failed a batch" in printed
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from rover_sim.bench.fliers import TIME_LIMIT_S, flier, is_shipped
+from rover_sim.bench.fliers import TIME_LIMIT_S, Flier, is_shipped
 from rover_sim.bench.runner import Job
 from rover_sim.bench.statistics import summarise
 from rover_sim.bench.supervising import is_batched
@@ -42,11 +42,11 @@ def bench(
         raise InputError(f"--seed must be 0 or more, not {seed}")
     scenarios = load_set(scenario_set)
     specs = [parse_controller(text) for text in controllers]
-    fliers, sources = zip(*(flier(spec, time_limit_s) for spec in specs), strict=True)
+    fliers = [Flier(spec, time_limit_s) for spec in specs]
     arguments = {
         "scenario_set": set_digest(scenarios),
         "list_of_controllers": list(controllers),
-        "controller_source": sources,
+        "controller_source": [flier.sources for flier in fliers],
         "time_limit": time_limit_s,
         "seed": seed,
         "physics_version": PHYSICS_VERSION,

@@ -11,7 +11,7 @@ import numpy as np
 
 from rover_sim.bench.benchmarking import set_digest
 from rover_sim.bench.datasets import DATASET_VERSION, need_minari, write_dataset
-from rover_sim.bench.fliers import TIME_LIMIT_S, flier
+from rover_sim.bench.fliers import Flier
 from rover_sim.bench.recording import fly_set, trajectory_of
 from rover_sim.bench.runner import Job
 from rover_sim.bench.trajectories import Trajectory, table_of, trajectories_in
@@ -78,7 +78,7 @@ def collect(
     shards = [Shard(f"record-{index:05}", 1, partial(_replayed, each)) for index, each in enumerate(folders)]
     if scenario_set is not None:
         scenarios = load_set(scenario_set)
-        sources = {text: flier(parse_controller(text), TIME_LIMIT_S)[1] for text in controllers}
+        sources = {text: Flier(parse_controller(text)).sources for text in controllers}
         arguments |= {"scenario_set": set_digest(scenarios), "list_of_controllers": sources}
         for index, text in enumerate(sources):
             shards += flight_shards(f"{index:03}", scenarios, text)

@@ -1,7 +1,7 @@
 """Flying one controller through some scenarios. A controller's failure fails only its own episode."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 from traceback import extract_tb
 from typing import Any
@@ -84,12 +84,10 @@ def _guarded(call: Callable[..., Any], *arguments: Any) -> Any:
         raise ControllerFailure("controller_error", reason[:500]) from None
 
 
-def fly_all(fly: Callable[[Sequence[int]], Columns], count: int, together: bool) -> list[dict[str, Any]]:
+def fly_all(fly: Callable[[Array], Columns], setups: Array, together: bool) -> list[dict[str, Any]]:
     """A row for each episode. A batch that fails is flown again one by one, to find the episodes at fault."""
     rows: list[dict[str, Any]] = []
-    groups = [range(count)] if together else [range(index, index + 1) for index in reversed(range(count))]
-    while groups:
-        group = groups.pop()
+    for group in [setups] if together else np.split(setups, len(setups)):
         try:
             columns = {name: column.tolist() for name, column in fly(group).items()}
             rows += [
@@ -97,7 +95,7 @@ def fly_all(fly: Callable[[Sequence[int]], Columns], count: int, together: bool)
             ]
         except ControllerFailure as failure:
             if len(group) > 1:
-                groups += [range(index, index + 1) for index in reversed(group)]
+                rows += fly_all(fly, group, together=False)
             else:
                 lost = {"survived": False, "recovered": False, "science": 0.0, "digest": failure.cause}
                 rows.append(lost | {"cause": failure.cause, "failure": failure.reason})

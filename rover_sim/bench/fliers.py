@@ -2,8 +2,8 @@
 
 import hashlib
 import inspect
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import fields
 from functools import partial
 from pathlib import Path
@@ -15,7 +15,9 @@ from rover_sim.bench.episodes import fly_all, fly_together
 from rover_sim.bench.supervising import Supervisor
 from rover_sim.control.registry import ControllerSpec, parse_controller
 from rover_sim.core.errors import InputError
+from rover_sim.core.layout import Array
 from rover_sim.mission.outcome import Outcome
+from rover_sim.mission.setups import Catalog
 from rover_sim.recovery.sets import ScenarioSet
 
 TIME_LIMIT_S = 5.0
@@ -27,21 +29,54 @@ _EPISODE = pa.schema(
 )
 
 
-def flier(
-    spec: ControllerSpec, time_limit_s: float
-) -> tuple[Callable[[ScenarioSet], dict[str, Any]], list[str]]:
-    """A picklable function from a set to its `episodes`, and digests of the controller's files."""
-    if not 0 < time_limit_s < 1e6:
-        raise InputError(f"--time-limit must be a number of seconds above 0, not {time_limit_s}")
-    _check(spec)
-    sources = _sources(spec)
-    settings = {
-        "time_limit_s": time_limit_s,
-        "is_trusted": is_shipped(spec),
-        "label": spec.label,
-        "sources": sources,
-    }
-    return partial(_fly_shard, spec.text, str(Path.cwd()), **settings), list(sources.values())  # type: ignore[arg-type]
+class Flier:
+    """Picklable. It remembers the files that its controller is made from, and refuses to fly changed ones."""
+
+    def __init__(self, spec: ControllerSpec, time_limit_s: float = TIME_LIMIT_S) -> None:
+        if not 0 < time_limit_s < 1e6:
+            raise InputError(f"--time-limit must be a number of seconds above 0, not {time_limit_s}")
+        _check(spec)
+        self._text, self._label, self._time_limit_s = spec.text, spec.label, time_limit_s
+        self._is_shipped, self._folder = is_shipped(spec), Path.cwd()
+        self._digests = _source_digests(spec)
+
+    @property
+    def sources(self) -> list[str]:
+        """For a job's arguments: an edit, or new weights, must not get the old results."""
+        return list(self._digests.values())
+
+    def __call__(self, part: ScenarioSet) -> dict[str, Any]:
+        """As a shard's work."""
+        with self.flying() as episodes_of:
+            return {"episodes": episodes_of(part)}
+
+    @contextmanager
+    def flying(self) -> Iterator[Callable[[ScenarioSet], Any]]:
+        """A function from a set to its table of episodes. Its calls share one supervised process."""
+        # A cluster's worker has a working folder of its own, in which a relative path means nothing.
+        if self._is_shipped and (not self._digests or Path.cwd() == self._folder):
+            yield partial(self._episodes, partial(_fly_here, parse_controller(self._text)))
+        else:
+            with Supervisor(self._text, str(self._folder), self._time_limit_s) as supervisor:
+                yield partial(self._episodes, supervisor.fly_all)
+        for path, digest in self._digests.items():  # each shard reads them afresh
+            if _file_digest(path) != digest:
+                raise InputError(
+                    f"{path}: changed during the benchmark; restore it, or choose another folder"
+                )
+
+    def _episodes(self, fly: Callable[[Catalog, Array], list[dict[str, Any]]], part: ScenarioSet) -> Any:
+        rows = fly(*part.packed())
+        flown = {
+            field.name: pa.array([row.get(field.name) for row in rows], field.type, from_pandas=True)
+            for field in _EPISODE
+        }
+        named = {"controller": [self._label] * len(part), "run": [self._text] * len(part)}
+        return pa.table(named | {name: part.table[name] for name in _FROM_SET} | flown)
+
+
+def _fly_here(spec: ControllerSpec, catalog: Catalog, setups: Array) -> list[dict[str, Any]]:
+    return fly_all(partial(fly_together, spec, catalog), setups, together=True)
 
 
 def is_shipped(spec: ControllerSpec) -> bool:
@@ -65,16 +100,16 @@ def _check(spec: ControllerSpec) -> None:
         raise InputError(f"controller {spec.text}: has no act(observation) method")
 
 
-def _sources(spec: ControllerSpec) -> dict[str, str]:
-    """A digest of each file that it is made from: an edit, or new weights, must not get the old results."""
+def _source_digests(spec: ControllerSpec) -> dict[Path, str]:
+    """Of each of the user's files that it is made from."""
     named_file = spec.text.partition(",")[0].rpartition(":")[0].strip()
     given = [
         value for each in (spec.parameters, *(each for _, each in spec.wrappers)) for value in each.values()
     ]
-    module_file = getattr(inspect.getmodule(spec.factory), "__file__", None)
+    module_file = None if is_shipped(spec) else getattr(inspect.getmodule(spec.factory), "__file__", None)
     paths = [Path(each) for each in (named_file, module_file, *given) if isinstance(each, str)]
     paths += [weights for path in paths for weights in path.glob("weights.safetensors")]  # a training folder
-    return {str(path.absolute()): digest for path in paths if (digest := _file_digest(path))}
+    return {path.absolute(): digest for path in paths if (digest := _file_digest(path))}
 
 
 def _file_digest(path: Path) -> str | None:
@@ -83,34 +118,3 @@ def _file_digest(path: Path) -> str | None:
             with path.open("rb") as file:
                 return hashlib.file_digest(file, "sha256").hexdigest()[:16]
     return None
-
-
-def _fly_shard(
-    text: str,
-    folder: str,
-    part: ScenarioSet,
-    time_limit_s: float,
-    is_trusted: bool,
-    label: str,
-    sources: dict[str, str] | None = None,
-) -> dict[str, Any]:
-    catalog, setups = part.packed()
-    if is_trusted:
-        spec = parse_controller(text)
-        rows = fly_all(
-            lambda group: fly_together(spec, catalog, setups[list(group)]), len(part), together=True
-        )
-    else:
-        with Supervisor(text, folder, catalog, setups, time_limit_s) as supervisor:
-            rows = fly_all(supervisor.fly, len(part), supervisor.is_batched)
-        for path, digest in (sources or {}).items():  # each shard reads them afresh
-            if _file_digest(Path(path)) != digest:
-                raise InputError(
-                    f"{path}: changed during the benchmark; restore it, or choose another folder"
-                )
-    flown = {
-        field.name: pa.array([row.get(field.name) for row in rows], field.type, from_pandas=True)
-        for field in _EPISODE
-    }
-    named = {"controller": [label] * len(part), "run": [text] * len(part)}
-    return {"episodes": pa.table(named | {name: part.table[name] for name in _FROM_SET} | flown)}

@@ -1,12 +1,13 @@
 """An evolutionary search for recoverable scenarios that a controller fails."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
+from rover_sim.bench.fliers import Flier
 from rover_sim.bench.mutations import Row, mutated, simplifications
 from rover_sim.mars.clock import SOL_H
 from rover_sim.mission.pool import recipe_pool
@@ -31,16 +32,22 @@ def signature(failure: Row) -> tuple[Any, ...]:
 
 @dataclass
 class Search:
-    """`empty` is a set with no rows, which carries the recipe. `fly` gives the episodes of a set."""
+    """`empty` is a set with no rows, which carries the recipe."""
 
     empty: ScenarioSet
-    fly: Callable[[ScenarioSet], Any]
+    flier: Flier
     seed: int
     missions: int
     guided: bool = True
     shrinks: bool = True
 
     def __call__(self) -> dict[str, Any]:
+        with self.flier.flying() as self._episodes_of:
+            failures = self._search()
+            found = self._shrunk(failures) if self.shrinks else failures
+        return {"failures": pa.Table.from_pylist(found, FAILURE_SCHEMA)}
+
+    def _search(self) -> list[Row]:
         self._recipe = self.empty.recipe
         self._pool = recipe_pool(self._recipe)
         self._trials = Trials(self._pool.catalog, self._pool.sols)
@@ -67,8 +74,7 @@ class Search:
                         (self._margin(row, episode), row),
                         key=lambda each: each[0],
                     )
-        found = self._shrunk(list(failures.values())) if self.shrinks else list(failures.values())
-        return {"failures": pa.Table.from_pylist(found, FAILURE_SCHEMA)}
+        return list(failures.values())
 
     def _drawn(self, number: int) -> Row:
         draw_into(self._trials.world.plans, self._pool.source, self.seed, number, 1)
@@ -77,7 +83,7 @@ class Search:
     def _judge(self, rows: Sequence[Row]) -> tuple[list[Row], list[Row | None]]:
         """Each row's episode; and the row, certified, if it was failed though a witness recovers it."""
         part = ScenarioSet(self.empty.name, self.empty.summary, pa.Table.from_pylist(rows, SCHEMA))
-        episodes, setups = self.fly(part).to_pylist(), part.packed()[1]
+        episodes, setups = self._episodes_of(part).to_pylist(), part.packed()[1]
         failures: list[Row | None] = [None] * len(rows)
         for index, episode in enumerate(episodes):
             if not episode["recovered"]:

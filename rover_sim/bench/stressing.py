@@ -3,7 +3,6 @@
 import hashlib
 import json
 from collections import Counter
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from rover_sim.bench.fliers import TIME_LIMIT_S, flier
+from rover_sim.bench.fliers import TIME_LIMIT_S, Flier
 from rover_sim.bench.generating import describe_source
 from rover_sim.bench.runner import Job
 from rover_sim.bench.stress_search import FAILURE_SCHEMA, Search, signature
@@ -41,11 +40,11 @@ def stress(
     if not 1 <= missions <= MAX_MISSIONS:
         raise InputError(f"--missions must be from 1 to {MAX_MISSIONS:,}, not {missions}")
     source = describe_source(recipe, seed)
-    fly, sources = flier(parse_controller(controller), time_limit_s)
+    flier = Flier(parse_controller(controller), time_limit_s)
     arguments = {"controller": controller, "missions": missions, "guided": guided, "shrink": shrink} | source
     job = Job(
         Path(out),
-        {"command": "stress", "controller_source": sources, "time_limit": time_limit_s} | arguments,
+        {"command": "stress", "controller_source": flier.sources, "time_limit": time_limit_s} | arguments,
         SET_FILE,
     )
     if job.is_done:
@@ -54,9 +53,8 @@ def stress(
     empty = ScenarioSet(str(out), source, SCHEMA.empty_table())
     sizes = [min(_ISLAND_MISSIONS, missions - first) for first in range(0, missions, _ISLAND_MISSIONS)]
     seeds = np.random.SeedSequence(seed).generate_state(len(sizes)).tolist()
-    episodes = partial(_episodes, fly)
     shards = [
-        Shard(f"{index:04}", size, Search(empty, episodes, seeds[index], size, guided, shrink))
+        Shard(f"{index:04}", size, Search(empty, flier, seeds[index], size, guided, shrink))
         for index, size in enumerate(sizes)
     ]
     job.run(shards, workers or Workers(), "Searching for failures")
@@ -89,7 +87,3 @@ def stress(
     }
     job.finish(summary)
     return summary
-
-
-def _episodes(fly: Any, part: ScenarioSet) -> Any:
-    return fly(part)["episodes"]

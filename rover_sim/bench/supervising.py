@@ -13,12 +13,12 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
-from rover_sim.bench.episodes import Columns, ControllerFailure, fly_together
+from rover_sim.bench.episodes import Columns, ControllerFailure, fly_all, fly_together
 from rover_sim.control.controller import BatchController
 from rover_sim.control.registry import ControllerSpec, parse_controller
 from rover_sim.core.errors import InputError
@@ -39,30 +39,26 @@ def is_batched(spec: ControllerSpec) -> bool:
 
 
 class Supervisor:
-    def __init__(
-        self, controller: str, folder: str, catalog: Catalog, setups: Array, time_limit_s: float
-    ) -> None:
+    def __init__(self, controller: str, folder: str, time_limit_s: float) -> None:
         """`controller` is as typed in `folder`. The limit is for each decision of each mission."""
-        self._controller, self._time_limit_s = controller, time_limit_s
-        self._task = controller, folder, sys.path, catalog, setups
+        self._controller, self._folder, self._time_limit_s = controller, folder, time_limit_s
         self._pulse = mmap.mmap(-1, _PULSE_BYTES)
-        self._has_warned = False
+        self._has_warned = self._is_batched = False
         self._child: subprocess.Popen[bytes] | None = None
-        self.is_batched = False
+        self._catalog: Catalog | None = None  # the one that the child holds
 
     def __enter__(self) -> "Supervisor":
-        try:
-            self._start()
-        except BaseException:
-            self.__exit__()
-            raise
         return self
 
     def __exit__(self, *_: Any) -> None:
         self._stop()
         self._pulse.close()
 
-    def _start(self) -> None:
+    def _start(self, catalog: Catalog, setups: Array) -> None:
+        if self._child and catalog is self._catalog:
+            return
+        self._stop()
+        self._catalog = catalog
         # A subprocess, since Dask's workers may not start `multiprocessing` children.
         command = [sys.executable, "-P", "-u", "-m", __name__]  # unbuffered: it ends by being killed
         self._child = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
@@ -73,7 +69,8 @@ class Supervisor:
             (pulse_path := Path(scratch) / "pulse").write_bytes(bytes(_PULSE_BYTES))
             self._pulse = _map(pulse_path)
             try:
-                self.is_batched = self._ask((*self._task, pulse_path), STARTUP_LIMIT_S, STARTUP_LIMIT_S)
+                task = self._controller, self._folder, sys.path, catalog, setups[:1], pulse_path
+                self._is_batched = self._ask(task, STARTUP_LIMIT_S, STARTUP_LIMIT_S)
             except ControllerFailure as failure:
                 raise InputError(
                     f"controller {self._controller} could not be loaded: {failure.reason}"
@@ -88,9 +85,12 @@ class Supervisor:
             child.stdin.close()  # type: ignore[union-attr]
         return child.wait()
 
-    def fly(self, group: Sequence[int]) -> Columns:
-        if self._child is None:
-            self._start()
+    def fly_all(self, catalog: Catalog, setups: Array) -> list[dict[str, Any]]:
+        self._start(catalog, setups)
+        return fly_all(partial(self.fly, catalog), setups, self._is_batched)
+
+    def fly(self, catalog: Catalog, group: Array) -> Columns:
+        self._start(catalog, group)
         limit_s = self._time_limit_s * min(len(group), _MOST_BATCH_LIMITS)
         try:
             return self._ask(group, max(limit_s, _FIRST_CALL_LIMIT_S), limit_s)
@@ -170,13 +170,13 @@ def _serve() -> None:
         os.chdir(folder)
         spec = parse_controller(controller)
         # So that no limit pays for loading the physics.
-        Fleet.from_setups(catalog, setups[:1]).step([Action.IDLE])
+        Fleet.from_setups(catalog, setups).step([Action.IDLE])
         _send(pipe_out, is_batched(spec))
     except (InputError, OSError) as error:
         return _send(pipe_out, InputError(str(error)))
     while (group := questions.get()) is not None:
         try:
-            _send(pipe_out, fly_together(spec, catalog, setups[list(group)], beat))
+            _send(pipe_out, fly_together(spec, catalog, group, beat))
         except ControllerFailure as failure:
             _send(pipe_out, failure)
     return None

@@ -3,7 +3,9 @@
 import atexit
 import gc
 import sys
+from collections.abc import Callable
 from importlib.metadata import entry_points, version
+from inspect import getdoc
 from typing import Annotated
 
 from typer import Exit, Option, Typer
@@ -46,6 +48,11 @@ def _options(
     """A Mars rover mission simulator with pluggable autonomy."""
 
 
+def _add(parent: Typer, name: str, command: Callable[..., None]) -> None:
+    # Left to itself, the list of commands cuts each summary off at the terminal's edge.
+    parent.command(name, short_help=(getdoc(command) or "").partition("\n")[0])(command)
+
+
 for command in (
     console.play,
     flights.run,
@@ -59,14 +66,14 @@ for command in (
     forecast.forecast,
     check.check,
     check.schema,
+    listing.list_,
 ):
-    app.command()(command)
-app.command("list")(listing.list_)
+    _add(app, command.__name__.rstrip("_"), command)
 train = Typer(help="Train a learned controller.", no_args_is_help=True)
 app.add_typer(train, name="train")
 for parent, group in ((app, "rover_sim.commands"), (train, "rover_sim.trainers")):
     for plugin in entry_points(group=group):
-        parent.command(plugin.name)(plugin.load())
+        _add(parent, plugin.name, plugin.load())
 
 
 def main() -> None:

@@ -39,7 +39,10 @@ def check(
     height_scale_m: common.HeightScale = None,
     as_json: common.AsJson = False,
 ) -> None:
-    """Check a file without flying it. With --json, print it with every default filled in."""
+    """Check a file without flying it.
+
+    With --json, print it with every default filled in.
+    """
     from rover_sim.mission.setups import pack_scenarios
 
     models = _models()

@@ -132,7 +132,7 @@ def users_code(name: str, as_json: bool) -> Iterator[None]:
         if not is_input and any(Path(frame.filename).parent.name in _SIMULATION for frame in ours):
             raise
         where = ""
-        if theirs:
+        if theirs and not is_input:  # bad input is found in the file that its message names
             last = [frame for frame in theirs if frame.filename == theirs[0].filename][-1]
             where = f" at {last.filename}, line {last.lineno}"
         cause = str(error) if is_input else f"{type(error).__name__}: {error}"

@@ -18,7 +18,7 @@ def stress(
         str, Argument(metavar="RECIPE", help="The ranges to search, as for `generate`.")
     ] = "recovery",
     missions: Annotated[int, Option(help="How many to fly in the search.")] = 4000,
-    seed: int = 0,
+    seed: Annotated[int, Option(help="The same seed gives the same search.")] = 0,
     guided: Annotated[
         bool, Option("--guided/--random", help="--random only samples, for comparison.")
     ] = True,
@@ -34,7 +34,7 @@ def stress(
     from rover_sim.bench import stressing
     from rover_sim.bench.workers import Workers
 
-    with redirect_stdout(sys.stderr):  # a controller may print as it is imported
+    with common.resumable(out), redirect_stdout(sys.stderr):  # a controller may print as it is imported
         summary = stressing.stress(
             controller, out, missions, seed, recipe, guided, shrink, time_limit, Workers(workers, cluster)
         )
