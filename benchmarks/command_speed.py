@@ -6,36 +6,20 @@ The physics is compiled afresh into a temporary folder, which also holds a 1.6 G
 import json
 import os
 import statistics
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
 import rasterio
 from rasterio.windows import Window
 
+from benchmarks.timing import timed
+
 REPEATS = 5
 LARGE_SIDE = 20_000  # pixels of one metre
 STRIP_ROWS = 250
 LONG_MISSION = "{name: A thousand sols, rover: mmrtg, site: gale, start: 2012-08-06, sols: 1000, seed: 1}"
-
-
-def timed(*arguments):
-    """Seconds, peak megabytes, and what the command printed."""
-    command = [sys.executable, "-m", "rover_sim", *map(str, arguments)]
-    start = time.perf_counter()
-    with (
-        tempfile.TemporaryFile("w+") as errors,
-        subprocess.Popen(command, stdout=subprocess.PIPE, stderr=errors, text=True) as process,
-    ):
-        printed = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-        if status:
-            errors.seek(0)
-            sys.exit(f"{' '.join(command)} failed:\n{errors.read()}")
-    return time.perf_counter() - start, usage.ru_maxrss / 1024, printed
 
 
 def show(name, *arguments, repeats=REPEATS):

@@ -21,7 +21,8 @@ import gymnasium
 import numpy as np
 
 import rover_sim
-from benchmarks.command_speed import timed, write_rolling_terrain
+from benchmarks.command_speed import write_rolling_terrain
+from benchmarks.timing import timed
 from rover_sim.bench.collecting import collect
 from rover_sim.bench.datasets import Dataset
 from rover_sim.bench.generating import generate
@@ -281,7 +282,7 @@ def name_of(row):
 
 
 def once(row, inputs, size):
-    """Seconds, and for a command the megabytes of its largest process."""
+    """Seconds, and for a command its peak megabytes."""
     if callable(row.what):
         call, start = row.what(inputs, size), time.perf_counter()
         call()
