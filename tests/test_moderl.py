@@ -142,7 +142,7 @@ def test_bad_settings_are_refused(text, message):
 def test_damaged_weights_are_refused(tmp_path, name, value):
     arrays, about, _ = load_weights(shipped_weights("moderl"), "moderl")
     save_weights(tmp_path / "bad", "moderl", arrays | {name: value}, about)
-    with pytest.raises(InputError, match="bad: does not hold"):
+    with pytest.raises(InputError, match=r"bad: (does not hold|slip_only.noise: is not finite)"):
         ModeRL(tmp_path / "bad")
 
 

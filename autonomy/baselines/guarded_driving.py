@@ -87,8 +87,8 @@ class Driver(ABC):
 
 
 class GuardedDriving(BatchController):
-    def __init__(self) -> None:
-        self._plan = FlightRules(back_out_slip=1)
+    def __init__(self, thresholds: str | None) -> None:
+        self._plan = FlightRules(thresholds, back_out_slip=1)  # the driver answers slip
         self.reset(0)
 
     @abstractmethod

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from autonomy.baselines.relays import relay_latency_h
 from rover_sim.toolkit import (
     ACTIONS,
     NO_ACTION,
@@ -19,7 +20,7 @@ from rover_sim.toolkit import (
     send_critical_action,
 )
 
-_RELAY_LEAD_H = 3.0
+_RELAY_MARGIN_H = 1.0  # for the pass itself, and light time
 
 
 class Random(BatchController):
@@ -78,7 +79,8 @@ def _keep_safe(readings: Array, rovers: Array, rover_of: Array, actions: Array) 
         seen, rover = readings[index], rovers[rover_of[index]]
         action = Action.SHED_LOAD.value if seen.payload_on else remedy_action(seen)
         if action == NO_ACTION:
-            action = send_critical_action(seen, _RELAY_LEAD_H, rover.battery.reserve_fraction / 2)
+            lead_h = relay_latency_h(rover) + _RELAY_MARGIN_H
+            action = send_critical_action(seen, lead_h, rover.battery.reserve_fraction / 2)
         if (
             action == NO_ACTION
             and seen.critical_mbit == 0

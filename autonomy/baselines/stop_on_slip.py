@@ -21,9 +21,9 @@ class Rule(Guard):
 class StopOnSlip(GuardedDriving):
     """Flight rules that stop at a slip limit, back out and step aside."""
 
-    def __init__(self, **rule: Any) -> None:
+    def __init__(self, thresholds: str | None = None, **rule: Any) -> None:
         self._rule = validate(Rule, rule, "controller stop-on-slip")
-        super().__init__()
+        super().__init__(thresholds)
 
     def new_driver(self, seen: Observation) -> Driver:
         return _Sidestepper(self._rule, seen)

@@ -3,6 +3,7 @@
 import math
 from enum import IntEnum
 
+from autonomy.baselines.relays import relay_latency_h
 from autonomy.constraint_filter.constraints import Rules
 from rover_sim.toolkit import (
     ELECTRONICS,
@@ -26,6 +27,7 @@ from rover_sim.toolkit import (
 
 DUSK_H, DAWN_H = 17.0, 8.0  # between them an array gives next to nothing
 _EARTH_HIGH_H = 10.0  # Earth stays within about three hours of the Sun, so it has risen by then
+_PASS_AND_LIGHT_H = 0.5
 _REPAIR_BATTERY = 0.25
 _DAY_RESERVE = 0.1  # above the rover's own, for a fault that has not been noticed
 _THERMAL = FAULT_FLAGS.index("thermal_fault")
@@ -38,6 +40,12 @@ class Stance(IntEnum):
     WARY = 0  # near the deadline, it keeps to X-band
     DUTIFUL = 1
     SURVIVING = 2  # only repairs and relays
+
+
+@kernel
+def relay_lead_h(rover: Rover) -> float:
+    """From a pass's start until its data is on Earth."""
+    return relay_latency_h(rover) + _PASS_AND_LIGHT_H
 
 
 @kernel
@@ -87,9 +95,9 @@ def duty_action(seen: Readings, rover: Rover, rules: Rules, stance: int) -> int:
         return Action.RELAY.value if action == NO_ACTION and cheap else action
     wary = doubts_relays(seen, rules, stance)
     if action == NO_ACTION:
-        lead_h = math.inf if wary else rules.deadline_margin_h + 2.5
+        lead_h = math.inf if wary else rules.deadline_margin_h + relay_lead_h(rover)
         action = send_critical_action(seen, lead_h, rover.battery.reserve_fraction)
-    link = Action.DIRECT.value if wary else Action.RELAY.value
+    link = Action.DIRECT.value if wary or not rover.radio.relay_count else Action.RELAY.value
     if action == NO_ACTION and seen.critical_mbit == 0 and seen.silent_h > 30 and allows(seen, link):
         action = link
     if action == NO_ACTION and is_work_time(seen) and owes_products(seen) and seen.deadline_in_h > 0:

@@ -22,6 +22,7 @@ from rover_sim.toolkit import (
     choice,
     number,
     records,
+    validate,
 )
 
 MAX_CONSTRAINTS = 32
@@ -74,7 +75,10 @@ class Constraints(Referable):
 
     @model_validator(mode="after")
     def _complete(self) -> Self:
+        names = [each.name for each in self.constraints]
         for each in self.constraints:
+            if names.count(each.name) > 1:
+                raise ValueError(f"two constraints are named {each.name}")
             if each.name not in _DEFAULT_NAMES and not (
                 each.level and each.quantity and (each.at_least, each.at_most) != (None, None)
             ):
@@ -87,9 +91,8 @@ class Constraints(Referable):
     def for_rover(self, rover: Rover) -> list[Constraint]:
         merged = {each.name: each for each in defaults(rover)}
         for each in self.constraints:
-            merged[each.name] = merged.get(each.name, each).model_copy(
-                update=each.model_dump(exclude_none=True)
-            )
+            fields = merged.get(each.name, each).model_dump() | each.model_dump(exclude_none=True)
+            merged[each.name] = validate(Constraint, fields, f"constraint {each.name}, on {rover.name}")
         return list(merged.values())
 
 
@@ -137,7 +140,9 @@ class Rules(Record):
 
 
 def load_constraints(given: str | Path | dict[str, Any] | Sequence[Any] | Constraints | None) -> Constraints:
-    return Constraints.load({"constraints": given} if isinstance(given, list | tuple) else given or {})
+    if isinstance(given, list | tuple):
+        given = {"constraints": given}
+    return Constraints.load({} if given is None else given)
 
 
 def pack(settings: Constraints, rovers: Sequence[Rover]) -> Array:

@@ -45,12 +45,8 @@ _UNITS = {
     "mbit": (1, " Mbit"),
     "sinkage": (1, " wheel radii"),
 }
-_COUNTS = (
-    "critical_late",
-    "unremedied",
-    "stalled",
-    "risky_relay",
-)  # whose excess would tell a reader nothing
+# Quantities whose excess would tell a reader nothing.
+_COUNTS = ("critical_late", "unremedied", "stalled", "risky_relay")
 
 
 def _next_choices(ranked: Any, proposals: Array, allowed: Array) -> Array:
@@ -117,6 +113,7 @@ class Filter(BatchController):
         if self._model is None or not self._model.follows(observations):
             self._model = Model(observations)
             self._rules = pack(self._settings, self._model.rovers)
+            self._constraints = self._settings.for_rover(self._model.rovers[0])  # alike in name on any
             self._screens = records(Screen, len(observations))
             self.interventions = self._screens["vetoes"]
         self._proposals = self._propose(observations)
@@ -180,7 +177,7 @@ class Filter(BatchController):
         score = self._screens[index]["proposal"]
         name = quantity = "loss"
         if score["constraint"] != LOST:
-            broken = self._settings.for_rover(self._model.rovers[0])[score["constraint"]]
+            broken = self._constraints[score["constraint"]]
             name, quantity = broken.name, str(broken.quantity)
         time_h, now_h = float(score["time_h"]), float(self._model.futures.estimates["now"][index]) * BEAT_H
         return Veto(

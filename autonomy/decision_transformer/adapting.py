@@ -25,13 +25,8 @@ _WINDOWS = 12
 _CURE_WEIGHT = 20.0  # in the loss, or doing nothing would be nearly the best way to adapt
 _CURE_ODDS = 100.0  # about half the windows then hold a cure
 _MOST_RATE = 0.1
-_CURES = [
-    Action.RESET,
-    Action.SHED_LOAD,
-    Action.SWITCH_RADIO,
-    Action.PURGE,
-    Action.STOW_ARM,
-]  # none is routine
+# None of these is routine.
+_CURES = [Action.RESET, Action.SHED_LOAD, Action.SWITCH_RADIO, Action.PURGE, Action.STOW_ARM]
 
 
 class Disguise(NamedTuple):
@@ -45,8 +40,8 @@ class Disguise(NamedTuple):
         flags, remedies = (batch.tokens.state[..., FLAT_SLICES[name]] for name in ("faults", "remedies"))
         flags[chosen, :, -1] = flags[chosen, :, 1:].max(axis=-1) * self.shown_as_other
         flags[chosen, :, 1:-1] = 0  # a storm, the first, shows in the sky anyway
-        for old in _CURES if self.cure else ():
-            if old != self.cure and self.cure:
+        for old in _CURES:
+            if self.cure and old != self.cure:
                 called = remedies[..., old - Action.RESET] > 0
                 remedies[called, old - Action.RESET], remedies[called, self.cure - Action.RESET] = 0, 1
                 batch.action[called & (batch.action == old)] = self.cure
@@ -96,7 +91,7 @@ class MetaLearner:
         names = [name for name, _ in self._network.named_parameters()]
         return dict(zip(names, self._log_rates.exp().clamp(max=_MOST_RATE).tolist(), strict=True))
 
-    def gather_gradients(self, usual: Batch, rng: np.random.Generator) -> float:
+    def gather_gradients(self, usual: Batch, rng: np.random.Generator) -> None:
         """Adapts to one task, and asks how it then does on that task and on `usual` flying."""
         flights = self.tasks[rng.integers(len(self.tasks))]
         flights = [flights[index] for index in rng.permutation(len(flights))[: 4 * DEMONSTRATIONS]]
@@ -104,16 +99,12 @@ class MetaLearner:
         lessons = practice(self._network, flights[:DEMONSTRATIONS], self._goal, rng)
         learner = adapted(self._network, [disguise(batch) for batch in lessons], self.rates())
         tests = practice(self._network, flights[DEMONSTRATIONS:], self._goal, rng, 3)
-        loss = torch.stack([_task_loss(learner, disguise(batch)) for batch in tests]).mean() + loss_on(
-            learner, usual
-        )
-        loss.backward()
+        on_task = torch.stack([_task_loss(learner, disguise(batch)) for batch in tests]).mean()
+        (on_task + loss_on(learner, usual)).backward()
         slopes = []
         for before, after in zip(self._network.parameters(), learner.parameters(), strict=True):
             assert after.grad is not None
             before.grad = after.grad
-            slopes.append(
-                (after.grad * (after - before)).sum().item()
-            )  # the move is in proportion to its rate
+            # The move is in proportion to its rate.
+            slopes.append((after.grad * (after - before)).sum().item())
         self._log_rates.grad = torch.tensor(slopes)
-        return loss.item()

@@ -7,6 +7,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from rover_sim import InputError
 from rover_sim.cli import common
 
 
@@ -35,7 +36,6 @@ def train(
     from autonomy.decision_transformer.sources import Sources
     from autonomy.decision_transformer.training import Training
     from autonomy.learning.runs import chosen_device
-    from rover_sim import InputError
     from rover_sim.toolkit.batches import Workers
 
     plan = Curriculum.load(curriculum)
@@ -43,15 +43,17 @@ def train(
         raise InputError("give --operator or --choices, not both")
     if (operator or choices) and not plan.preference.rounds:
         raise InputError(f"{curriculum}: preference.rounds is 0, so no preferences would be learned")
-    changes = {"recipe": recipe, "seed": seed, "start": start}
-    changes["preference"] = operator and dict(plan.preference) | {"operator": operator}  # type: ignore[assignment]
+    preference = None if operator is None else dict(plan.preference) | {"operator": operator}
+    changes = {"recipe": recipe, "seed": seed, "start": start, "preference": preference}
     plan = Curriculum.load(dict(plan) | {key: value for key, value in changes.items() if value is not None})
     with common.resumable(out), redirect_stdout(sys.stderr):  # a pilot may print
         sources = Sources(dataset, choices, plan.start)
         summary = Training(out, plan, sources, chosen_device(device), Workers(workers)).train()
     if as_json:
         return common.print_json(summary)
-    common.print_results("After", {each["round"]: each for each in summary["rounds"]})
+    trials = {"start": summary["start"]} if summary.get("start") else {}
+    trials |= {f"after {each['round']}": each for each in summary["rounds"]}
+    common.print_results(f"On {plan.trial_scenarios:,} held-out scenarios", trials)
     return print(f"Fly it with -c dt,weights={out}")
 
 
@@ -71,12 +73,10 @@ def adapt(
     from autonomy.decision_transformer.training import SUMMARY_HEAD
     from autonomy.learning.runs import Run, chosen_device
     from autonomy.learning.weights import WEIGHTS_FILE
-    from rover_sim import InputError
 
     sources = Sources(dataset, start=start)
     model, flights = sources.start, [each for each in sources.flights if each.recovered]
-    if model is None:
-        raise InputError("--start needs weights to adapt")
+    assert model is not None
     if "rates" not in model.about:
         raise InputError(f"{start}: was trained without the meta stage, so it cannot adapt")
     if not flights:

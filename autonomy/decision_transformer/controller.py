@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from autonomy.decision_transformer.tokens import CRITICAL_H, Priority
-from autonomy.learning.weights import shipped_weights
 from rover_sim.toolkit import Array, BatchController, Gauge, Observations, Overlay
 
 if TYPE_CHECKING:
@@ -19,7 +18,7 @@ class DecisionTransformer(BatchController):
         from autonomy.decision_transformer.policy import Model  # torch is slow to import
         from autonomy.learning.runs import chosen_device
 
-        self.model = Model.load(weights or shipped_weights("dt"), chosen_device(device))
+        self.model = Model.load(weights, chosen_device(device))
         self.trained_on = self.model.about.get("rovers")
         self._policy: Policy | None = None
         self._time_h = np.empty(0)

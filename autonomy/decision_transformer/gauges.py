@@ -9,27 +9,10 @@ from torch import Tensor, nn
 from autonomy.decision_transformer.tokens import HORIZON_H
 from rover_sim.toolkit import FLAT_BOUND, FLAT_FACTORS, FLAT_SIZE, FLAT_SLICES
 
+_BATTERY_KNOTS = [0, 0.04, 0.08, 0.14, 0.2, 0.25, 0.3, 0.35, 0.42, 0.5, 0.58, 0.66, 0.74, 0.82, 0.9, 0.97, 1]
 # A field's first number, or its lead over the next pass; and the knots, in the field's unit.
 _KNOTS: dict[str, list[float]] = {
-    "battery_fraction": [
-        0,
-        0.04,
-        0.08,
-        0.14,
-        0.2,
-        0.25,
-        0.3,
-        0.35,
-        0.42,
-        0.5,
-        0.58,
-        0.66,
-        0.74,
-        0.82,
-        0.9,
-        0.97,
-        1,
-    ],
+    "battery_fraction": _BATTERY_KNOTS,
     "local_time_h": [0, 4, 7, 8, 9.5, 11, 13, 15.5, 17, 18, 21, 24],
     "electronics_c": [-60, -52, -49, -46, -43, -40, -37, -32, -20, 0, 30, 50],
     "actuators_c": [-70, -58, -54, -50, -30],
@@ -74,12 +57,8 @@ class Gauges(nn.Module):
         weights[FLAT_SLICES["map_east_m"].start :] = weights[FLAT_SLICES["slip_history"]] = _MAP_WEIGHT
         weights[FLAGS] = 0
         # Saved with the weights, so that those keep their meaning if the knots move.
-        for name, values in {
-            "ramps": ramps,
-            "offsets": offsets,
-            "bounds": bounds,
-            "weights": weights,
-        }.items():
+        buffers = {"ramps": ramps, "offsets": offsets, "bounds": bounds, "weights": weights}
+        for name, values in buffers.items():
             self.register_buffer(name, torch.tensor(values, dtype=torch.float32))
         self.size = FLAT_SIZE + len(spans)
 

@@ -58,9 +58,8 @@ class Block(nn.Module):
 
     def forward(self, stream: Tensor, bias: Tensor, ring: Tensor | None = None, slot: int = 0) -> Tensor:
         projected = self.query_key_value(self.norms[0](stream)).float()
-        parts = projected.unflatten(-1, (3, self.heads, -1)).permute(
-            2, 0, 3, 1, 4
-        )  # (3, batch, head, step, _)
+        # Query, key and value, each as (batch, head, step, channel).
+        parts = projected.unflatten(-1, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
         if ring is not None:
             ring[:, :, :, slot] = parts[1:, :, :, 0]
         query, key, value = parts if ring is None else (parts[0], *ring)

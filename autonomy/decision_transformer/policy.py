@@ -12,7 +12,7 @@ from autonomy.decision_transformer.network import Cache, Judgement, Network, Siz
 from autonomy.decision_transformer.tokens import Goal, Priority
 from autonomy.learning.fields import SOL_H
 from autonomy.learning.runs import arrays_of, fill
-from autonomy.learning.weights import load_weights, save_weights
+from autonomy.learning.weights import load_trained, save_weights
 from autonomy.preferences.values import Values, revalued
 from rover_sim.toolkit import Action, Activity, Array, Observations
 
@@ -35,8 +35,8 @@ class Model:
     about: dict[str, Any]
 
     @classmethod
-    def load(cls, reference: str | Path, device: torch.device) -> Self:
-        weights = load_weights(reference, METHOD)
+    def load(cls, reference: str | Path | None, device: torch.device) -> Self:
+        weights = load_trained(reference, METHOD)
         with weights.unpacking():
             about = dict(weights.about)
             network = Network(Size(**about.pop("size")))

@@ -34,15 +34,14 @@ class Sources:
         self.comparisons = [each.comparison for each in made]
         self.labelled_by = sorted({each.by for each in made})
         weights = shipped_weights(METHOD) if start == METHOD else start
-        self.start = Model.load(weights, torch.device("cpu")) if weights else None
+        self.start = None if weights is None else Model.load(weights, torch.device("cpu"))
 
     def digests(self) -> dict[str, Any]:
         """So that a run resumes only on what it began with."""
+        arrays = arrays_of(self.start.network).values() if self.start else ()
         parts = {
             "dataset": [each.scenario.encode() + each.actions.tobytes() for each in self.flights],
             "list_of_choices": [repr(self.comparisons).encode()],
-            "start": [each.tobytes() for each in arrays_of(self.start.network).values()]
-            if self.start
-            else [],
+            "start": [each.tobytes() for each in arrays],
         }
         return {name: hashlib.sha256(b"".join(each)).hexdigest()[:16] for name, each in parts.items()}

@@ -18,9 +18,7 @@ _REHEARSAL = 0.05  # keeps the other goals alive, and shows the criticality head
 
 @dataclass
 class Syllabus:
-    mixed: list[Trajectory] = field(
-        default_factory=list
-    )  # every pilot on the same scenarios, and users' data
+    mixed: list[Trajectory] = field(default_factory=list)  # all pilots on one set, and users' data
     standings: dict[str, float] = field(default_factory=dict)  # once preferences are known
     shown: list[Trajectory] = field(default_factory=list)  # more by the teacher
     corrected: list[Trajectory] = field(default_factory=list)  # the policy's own, with the teacher's advice

@@ -3,7 +3,7 @@
 import math
 import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +27,7 @@ from autonomy.preferences.pairs import draw_pairs, scripted_comparisons
 from autonomy.preferences.scorer import head_named
 from autonomy.preferences.verdict import verdict_on
 from rover_sim import InputError
+from rover_sim.toolkit import described
 from rover_sim.toolkit.batches import Workers, parse_controller, progress_bars
 
 SUMMARY_HEAD: dict[str, Any] = {"format": "rover-sim training", "version": 1, "method": METHOD}
@@ -34,8 +35,6 @@ _CHECKPOINT_S = 30.0
 _DISGUISED_SHARE = 0.05  # of windows, whose faults are shown as a user's own anomaly would be
 _HELD_OUT_SHARE = 0.2
 _META_RATE = 0.1  # on the logarithms of the step sizes
-
-Gradients = Callable[[Batch, np.random.Generator], float]
 
 
 class Training:
@@ -46,12 +45,18 @@ class Training:
             raise InputError(f"{out.absolute()}: -c could not name weights in a path with a comma or a plus")
         self._pilots = {parse_controller(text).label: text for text in curriculum.pilots}
         head_named(curriculum.preference.scorer)  # a missing extra is better found now
+        rovers = [each.rover for each in curriculum.recipe.rovers]
+        if curriculum.preference.rounds and not sources.comparisons:
+            carried = {each.name for rover in rovers for each in rover.instruments}
+            curriculum.preference.operator.check_against(carried)
         self.curriculum, self._sources, self._workers = curriculum, sources, workers
         self.run = Run(out, METHOD, {"curriculum": curriculum.model_dump(mode="json")} | sources.digests())
         torch.manual_seed(curriculum.seed)
         network = (sources.start.network if sources.start else Network(curriculum.size)).to(device)
-        rovers = sorted({each.rover.name for each in curriculum.recipe.rovers})
-        about = {"rovers": rovers, "curriculum": curriculum.model_dump(mode="json", exclude={"recipe"})}
+        about = {
+            "rovers": described(rovers),
+            "curriculum": curriculum.model_dump(mode="json", exclude={"recipe"}),
+        }
         self.model = Model(network, Goal(0, 0, 0), False, None, about | {"recipe": curriculum.recipe.name})
         if sources.start and "rates" in sources.start.about:
             self.model.about["rates"] = sources.start.about["rates"]
@@ -63,18 +68,21 @@ class Training:
             return self.run.summary()
         self.learn()
         self.model.save(self.run.folder / WEIGHTS_FILE)
-        summary = SUMMARY_HEAD | {"rounds": self._history, "preference": self.model.about.get("preference")}
+        summary = SUMMARY_HEAD | {"start": self._start_trial, "rounds": self._history}
+        summary["preference"] = self.model.about.get("preference")
         self.run.finish(summary)
         return summary
 
     def learn(self) -> None:
         plan, syllabus, model = self.curriculum, self.syllabus, self.model
+        field = self._field = Fieldwork(self.run, plan, self._workers)
+        start = self._sources.start  # its network is the one that learns, so it is tried first
+        self._start_trial = field.trial("start", start) if start else None
         self._kept = self.run.kept()
         self._history: list[dict[str, Any]] = self._kept.get("history", [])
         if self._kept:
             model.network.load_state_dict(self._kept["network"])
             self._log_rates.copy_(self._kept["log_rates"])
-        field = self._field = Fieldwork(self.run, plan, self._workers)
         syllabus.mixed += self._sources.flights
         syllabus.mixed += field.fly("pilots", field.fresh(plan.cloning.scenarios), plan.pilots)
         teacher = self._choose_teacher()
@@ -142,14 +150,7 @@ class Training:
             raise InputError(
                 f"meta: no kind of anomaly has over {adapting.DEMONSTRATIONS} flights; raise its scenarios"
             )
-
-        def gradients(batch: Batch, rng: np.random.Generator) -> float:
-            learner.gather_gradients(batch, rng)
-            self.model.about["rates"] = learner.rates()
-            return self._cloning_gradients(batch, rng)  # so that it still flies well unadapted
-
-        self._round(name, self.curriculum.meta, lessons, gradients)
-        self.model.about["rates"] = learner.rates()
+        self._round(name, self.curriculum.meta, lessons, learner)
 
     def _cloning_gradients(self, batch: Batch, rng: np.random.Generator) -> float:
         adapting.Disguise(True)(batch, rng.random(len(batch.action)) < _DISGUISED_SHARE)
@@ -157,10 +158,26 @@ class Training:
         return loss.item()
 
     def _round(
-        self, name: str, stage: Stage, lessons: Sequence[Lesson], gradients: Gradients | None = None
+        self, name: str, stage: Stage, lessons: Sequence[Lesson], learner: adapting.MetaLearner | None = None
     ) -> None:
-        if any(each["round"] == name for each in self._history):
+        is_done = any(each["round"] == name for each in self._history)
+        loss = None if is_done else self._fit(name, stage, lessons, learner)
+        if learner:
+            self.model.about["rates"] = learner.rates()
+        if is_done:
             return
+        trial = self._field.trial(name, self.model)
+        print(
+            f"{name}: recovers {trial['recovered']:.1%}, with science {trial['science']:.1f}", file=sys.stderr
+        )
+        self._history.append({"round": name, "loss": loss} | trial)
+        self.model.save(self.run.folder / "stages" / f"{name.split()[0]}.safetensors")
+        self._keep()
+
+    def _fit(
+        self, name: str, stage: Stage, lessons: Sequence[Lesson], learner: adapting.MetaLearner | None
+    ) -> float:
+        """Returns the running mean of the loss."""
         network, number = self.model.network, len(self._history)
         optimiser, tuner = optimiser_for(network), torch.optim.Adam([self._log_rates], _META_RATE)
         first, loss = 0, math.nan
@@ -173,9 +190,10 @@ class Training:
             bar = progress.add_task(f"{name}: learning", total=stage.updates, completed=first)
             for update in range(first, stage.updates):
                 rng = np.random.default_rng([self.curriculum.seed, number, update])
-                latest = (gradients or self._cloning_gradients)(
-                    windows.draw(self.curriculum.batch_windows, rng), rng
-                )
+                batch = windows.draw(self.curriculum.batch_windows, rng)
+                if learner:  # on top of cloning, so that it still flies well unadapted
+                    learner.gather_gradients(batch, rng)
+                latest = self._cloning_gradients(batch, rng)
                 if not math.isfinite(latest):
                     raise InputError(f"{name}: the loss is no longer finite; lower its rate")
                 descend(network, optimiser, rate_at(update, stage.updates, stage.rate))
@@ -186,13 +204,7 @@ class Training:
                     states = {"optimiser": optimiser.state_dict(), "tuner": tuner.state_dict()}
                     self._keep(round=name, update=update + 1, loss=loss, **states)
                     kept_at_s = time.monotonic()
-        trial = self._field.trial(name, self.model)
-        print(
-            f"{name}: recovers {trial['recovered']:.1%}, with science {trial['science']:.1f}", file=sys.stderr
-        )
-        self._history.append({"round": name, "loss": loss} | trial)
-        self.model.save(self.run.folder / "stages" / f"{name.split()[0]}.safetensors")
-        self._keep()
+        return loss
 
     def _keep(self, **more: Any) -> None:
         state = {

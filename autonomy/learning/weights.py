@@ -23,7 +23,7 @@ _LAYOUT = hashlib.sha256(repr((FLAT_SLICES, list(Action.__members__))).encode())
 
 class Weights(NamedTuple):
     arrays: dict[str, Array]
-    about: dict[str, Any]  # sizes and recipe; `rovers` lists the names of those it was trained on
+    about: dict[str, Any]  # sizes and recipe; `rovers` lists those it was trained on, by name or `described`
     path: Path
 
     @contextmanager
@@ -49,6 +49,8 @@ def save_weights(path: Path, method: str, arrays: dict[str, Any], about: dict[st
 
 def load_weights(reference: str | Path, method: str) -> Weights:
     """From a file, or from the folder that `rover train` wrote."""
+    if reference == "":  # as from a shell variable that is not set
+        raise InputError("weights: is empty; name a file or a training folder")
     path = Path(str(reference)).expanduser()
     path = path / WEIGHTS_FILE if path.is_dir() else path
     if not path.is_file():
@@ -60,6 +62,15 @@ def load_weights(reference: str | Path, method: str) -> Weights:
             return Weights({name: file.get_tensor(name) for name in file.keys()}, header["about"], path)  # noqa: SIM118
     except (SafetensorError, OSError, KeyError, TypeError, ValueError) as error:
         raise InputError(f"{path}: is damaged, or is not a rover-sim weights file: {error}") from error
+
+
+def load_trained(reference: str | Path | None, method: str) -> Weights:
+    """Weights to fly, which are the shipped ones unless others are named."""
+    weights = load_weights(shipped_weights(method) if reference is None else reference, method)
+    for name, values in weights.arrays.items():
+        if not np.isfinite(values).all():
+            raise InputError(f"{weights.path}: {name}: is not finite, so train it again")
+    return weights
 
 
 def _check(path: Path, header: dict[str, Any], method: str) -> None:

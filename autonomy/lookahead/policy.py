@@ -2,7 +2,7 @@
 
 import math
 
-from autonomy.constraint_filter.backup import Stance, duty_action, resting_action, working_floor
+from autonomy.constraint_filter.backup import Stance, duty_action, relay_lead_h, resting_action, working_floor
 from autonomy.constraint_filter.constraints import Rules
 from rover_sim.toolkit import (
     NO_ACTION,
@@ -99,7 +99,7 @@ def policy_action(seen: Readings, rover: Rover, rules: Rules, setting: Setting, 
     if seen.science_mbit > 0 and seen.critical_mbit == 0 and spare > -0.1 - setting.slack:
         if allows(seen, Action.RELAY.value):
             return Action.RELAY.value
-        in_time = seen.pass_in_h[0] + 2.5 < left_h
+        in_time = seen.pass_in_h[0] + relay_lead_h(rover) < left_h
         if not in_time and left_h < _LAST_CALL_H and spare > 0 and allows(seen, Action.DIRECT.value):
             return Action.DIRECT.value
     if spare > 0 and seen.target_ids[0] >= 0:

@@ -20,8 +20,7 @@ def train(
 
     summary = training.train(load_set(scenarios), out, missions, steps)
     if as_json:
-        common.print_json(summary)
-        return
+        return common.print_json(summary)
     print(f"Fitted {summary['samples']:,} slip samples from {summary['missions']} missions.")
     print("ELBO for each: {with_cues:.3f} with cues, {slip_only:.3f} without.".format(**summary["elbo"]))
-    print(f"Fly it with -c moderl,weights={out}")
+    return print(f"Fly it with -c moderl,weights={out}")

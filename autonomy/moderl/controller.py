@@ -5,9 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from autonomy.baselines.guarded_driving import GuardedDriving
-from autonomy.learning.weights import shipped_weights
 from autonomy.moderl.driver import ModeDriver, Settings
-from autonomy.moderl.sand_model import METHOD, Memory, SandModel
+from autonomy.moderl.sand_model import Memory, SandModel
 from autonomy.moderl.showing import overlay_of
 from rover_sim import InputError
 from rover_sim.toolkit import Observation, Overlay, validate
@@ -16,11 +15,13 @@ from rover_sim.toolkit import Observation, Overlay, validate
 class ModeRL(GuardedDriving):
     """Learns from slip where firm ground turns to sand, and plans its drives to keep out."""
 
-    def __init__(self, weights: str | Path | None = None, **settings: Any) -> None:
+    def __init__(
+        self, weights: str | Path | None = None, thresholds: str | None = None, **settings: Any
+    ) -> None:
         self._settings = validate(Settings, settings, "controller moderl")
-        self._learned = SandModel.load(shipped_weights(METHOD) if weights is None else weights)
+        self._learned = SandModel.load(weights)
         self.trained_on = self._learned.about.get("rovers")
-        super().__init__()
+        super().__init__(thresholds)
 
     def new_driver(self, seen: Observation) -> ModeDriver:
         return ModeDriver(self._settings, self._learned, seen)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from autonomy.learning.weights import load_weights, save_weights
+from autonomy.learning.weights import load_trained, save_weights
 from autonomy.moderl.ground import CUES, MOST_SAMPLES, Ground
 from autonomy.moderl.mixture import Mixture, Samples
 from autonomy.moderl.sparse import SparseGP
@@ -49,14 +49,11 @@ class SandModel:
         save_weights(path, METHOD, arrays, self.about | {"cues": CUES, "maps": list(self.memories)})
 
     @classmethod
-    def load(cls, reference: str | Path) -> "SandModel":
-        saved = load_weights(reference, METHOD)
+    def load(cls, reference: str | Path | None) -> "SandModel":
+        saved = load_trained(reference, METHOD)
         with saved.unpacking():
             if tuple(saved.about["cues"]) != CUES:
                 raise InputError(f"{saved.path}: cues: are not those of this release, so train it again")
-            for name, values in saved.arrays.items():
-                if not np.isfinite(values).all():
-                    raise ValueError(f"{name} is not finite")
             with_cues, slip_only = (_mixture(saved.arrays, name) for name in _MIXTURES)
             memories = {key: _memory(saved.arrays, key) for key in saved.about["maps"]}
         return cls(with_cues, slip_only, saved.about, memories)

@@ -18,8 +18,8 @@ from autonomy.moderl.mixture import Mixture, Samples
 from autonomy.moderl.sand_model import METHOD, SandModel
 from autonomy.moderl.sparse import SparseGP, spread_out
 from rover_sim import Fleet, InputError
-from rover_sim.toolkit import Activity, Array
-from rover_sim.toolkit.batches import ScenarioSet, progress_bars
+from rover_sim.toolkit import Activity, Array, described
+from rover_sim.toolkit.batches import ScenarioSet, progress_bars, set_digest
 
 _WORLD_SAMPLES, _WORLD_POINTS, _FEWEST_WORLDS = 48, 32, 4
 _MISSIONS_APART_M = 1000.0
@@ -90,7 +90,7 @@ def _for_missions(result: Fit) -> Mixture:
 
 def train(scenarios: ScenarioSet, out: Path, missions: int, steps: int) -> dict[str, Any]:
     scenarios, started_s = scenarios.part(0, missions), time.process_time()
-    settings = {"scenarios": scenarios.summary.get("digest"), "missions": len(scenarios), "steps": steps}
+    settings = {"scenarios": set_digest(scenarios), "missions": len(scenarios), "steps": steps}
     run = Run(out, METHOD, settings)
     if run.is_done:
         return run.summary()
@@ -103,11 +103,11 @@ def train(scenarios: ScenarioSet, out: Path, missions: int, steps: int) -> dict[
         with_cues, slip_only = (_fitted(each, worlds, steps, advance) for each in (cued, worlds[..., :2]))
     summary = settings | {
         "samples": worlds[..., 0].size,
-        "rovers": sorted({each.rover.name for each in scenarios.recipe.rovers}),
         "elbo": {"with_cues": with_cues.elbo, "slip_only": slip_only.elbo},
     }
     run.claim()
-    SandModel(_for_missions(with_cues), _for_missions(slip_only), summary).save(out / WEIGHTS_FILE)
+    about = summary | {"rovers": described(each.rover for each in scenarios.recipe.rovers)}
+    SandModel(_for_missions(with_cues), _for_missions(slip_only), about).save(out / WEIGHTS_FILE)
     summary = summary | {"cpu_s": time.process_time() - started_s}
     run.finish(summary)
     return summary

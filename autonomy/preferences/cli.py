@@ -5,6 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from rover_sim import InputError
 from rover_sim.cli import common
 
 
@@ -25,7 +26,6 @@ def label(
     from autonomy.preferences.conduct import conduct_of
     from autonomy.preferences.operators import Operator
     from autonomy.preferences.pairs import draw_pairs
-    from rover_sim import InputError
     from rover_sim.toolkit.flights import Dataset
 
     script = Operator.load(operator) if operator else None
@@ -36,6 +36,7 @@ def label(
     if not waiting and not choices:
         raise InputError(f"{dataset}: no two flights share a scenario; collect with two controllers or more")
     if script:
+        script.check_against({name for each in stored.facts for name in each["instruments"].split(",")})
         needed = sorted({episode for pair in waiting for episode in pair})
         conducts = dict(zip(needed, map(conduct_of, stored.read(needed)), strict=True))
         for pair in waiting:

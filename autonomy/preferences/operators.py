@@ -1,12 +1,14 @@
 """Scripted operators. They stand in for a person, and are no model of any real one."""
 
+from collections.abc import Collection
 from typing import ClassVar
 
 import numpy as np
 
 from autonomy.preferences.conduct import Conduct
 from autonomy.preferences.values import Values
-from rover_sim.toolkit import Referable, number
+from rover_sim import InputError
+from rover_sim.toolkit import Referable, number, suggest
 
 
 class Operator(Referable):
@@ -27,6 +29,15 @@ class Operator(Referable):
     @property
     def signature(self) -> str:
         return f"scripted: {self.name}"
+
+    def check_against(self, instruments: Collection[str]) -> None:
+        """A taste for an instrument that no rover carries would silently count for nothing."""
+        for name in self.values.instruments:
+            if name not in instruments:
+                raise InputError(
+                    f"operator {self.name}: values.instruments: no rover here has {name};"
+                    f" {suggest(name, sorted(instruments))}"
+                )
 
     def _merit(self, conduct: Conduct) -> float:
         measures, values = conduct.measures, self.values

@@ -28,16 +28,8 @@ def side_by_side(flights: list[Trajectory], heading: str, size_px: tuple[int, in
         figure.text(0.5, 0.02, "       ".join(_HINTS), ha="center", size=10)
         sides = []
         for left, flight in zip((0.055, 0.555), flights, strict=True):
-            grid = figure.add_gridspec(
-                4,
-                1,
-                left=left,
-                right=left + 0.41,
-                top=0.775,
-                bottom=0.125,
-                hspace=0.65,
-                height_ratios=(2.2, 1, 1, 1),
-            )
+            edges = {"left": left, "right": left + 0.41, "top": 0.775, "bottom": 0.125}
+            grid = figure.add_gridspec(4, 1, hspace=0.65, height_ratios=(2.2, 1, 1, 1), **edges)
             sides.append([figure.add_subplot(grid[row]) for row in range(grid.nrows)])
             _headline(figure, left, flight)
         for one, other in zip(sides[0][1:], sides[1][1:], strict=True):

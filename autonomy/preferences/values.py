@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import Field, PositiveFloat
 
 from autonomy.learning.fields import SOL_H, Phase, field, in_recovery, phase_of
-from rover_sim.toolkit import ACTIONS, FLAT_SLICES, Action, Array, Rover, Spec, number
+from rover_sim.toolkit import ACTIONS, FLAT_SLICES, Action, Array, Rover, Spec, Word, number
 
 INSTRUMENT_SLOTS = ACTIONS - Action.INSTRUMENT_0
 MOST_PENALTY, LEAST_DISCOUNT, MOST_COST_EXPONENT = 0.9, 0.3, 2.0
@@ -41,7 +41,7 @@ def factor(
 
 
 class Values(Spec):
-    instruments: dict[str, PositiveFloat] = Field(default={}, description="1 for any that is not named.")
+    instruments: dict[Word, PositiveFloat] = Field(default={}, description="1 for any that is not named.")
     phases: list[PositiveFloat] = Field(
         default=[1.0] * len(Phase), min_length=len(Phase), max_length=len(Phase)
     )

@@ -70,11 +70,13 @@ def steer(
     from autonomy.steering.settings import STRATEGIES
     from autonomy.steering.steerer import Steerer
     from rover_sim import Mission
+    from rover_sim.toolkit import cautions
 
     given = {"weights": weights, "samples": samples, "guided_levels": guided_levels, "strength": strength}
     given |= {"temperature": temperature}
     steerer = Steerer(policy=policy, strategy=strategy, **{k: v for k, v in given.items() if v is not None})
     seen = Mission(chosen).observe()
+    common.warned(cautions(steerer, steerer.settings.policy, [chosen.rover]))
     if offsets_m is None:
         if seen.target_ids[0] < 0:
             raise InputError(f"{scenario}: has no target to steer for; give --sketch or --point")
@@ -106,12 +108,8 @@ def steer(
         )
     print(f"{title}: {proposal.safe.sum()} of {len(proposal.safe)} routes are clear of known hazards.")
     if best is not None:
-        near = (
-            "ends {:.1f} m from the point"
-            if len(sketch_m) == 1
-            else "lies {:.1f} m from the sketch on average"
-        )
-        print(f"The chosen one {near.format(proposal.distances[best])}.")
+        verb, aim = ("ends", "point") if len(sketch_m) == 1 else ("lies", "sketch on average")
+        print(f"The chosen one {verb} {proposal.distances[best]:.1f} m from the {aim}.")
     return print(f"Picture: {picture}. Add --json for the waypoints.")
 
 

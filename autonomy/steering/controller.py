@@ -38,10 +38,11 @@ _OPERATOR_BATTERY, _OPERATOR_SLIP, _OPERATOR_SINKAGE = 0.4, 0.85, 0.6
 class Diffusion:
     """Flight rules on learned routes, which an operator can steer."""
 
-    def __init__(self, **settings: Any) -> None:
+    def __init__(self, thresholds: str | None = None, **settings: Any) -> None:
         from autonomy.steering.steerer import Steerer  # torch is slow to import
 
-        self._steerer, self._rules = Steerer(**settings), FlightRules()
+        self._steerer, self._rules = Steerer(**settings), FlightRules(thresholds)
+        self.trained_on = self._steerer.trained_on
         self.reset(0)
 
     def reset(self, seed: int) -> None:

@@ -8,8 +8,8 @@ from scipy import ndimage
 
 from autonomy.steering.clearance import Places, clearance_of
 from autonomy.steering.curves import spaced
-from rover_sim.toolkit import Array, Observation, Rover
-from rover_sim.toolkit.ground import OrbitalMap, steepest_drive_deg
+from rover_sim.toolkit import Array, Observation, Rover, steepest_drive_deg
+from rover_sim.toolkit.ground import OrbitalMap
 
 SLOPE_MARGIN_DEG = 2  # as the rover's own route finder leaves
 STEEPEST_SAND_DEG = 10  # a climb there slips by about a third, and at 17 degrees the wheels dig in

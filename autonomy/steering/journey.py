@@ -7,8 +7,7 @@ import numpy as np
 
 from autonomy.steering.curves import along, from_start
 from autonomy.steering.hazards import position_m
-from rover_sim.toolkit import Activity, Array, Command, Observation
-from rover_sim.toolkit.ground import MAX_WAYPOINTS
+from rover_sim.toolkit import MAX_WAYPOINTS, Activity, Array, Command, Observation
 
 
 class Journey:

@@ -56,7 +56,8 @@ class Proposal(NamedTuple):
 class Steerer:
     def __init__(self, **settings: Any) -> None:
         self.settings = validate(Settings, settings, "steering")
-        self._policy = load_policy(self.settings.policy, self.settings.weights)
+        self._policy, about = load_policy(self.settings.policy, self.settings.weights)
+        self.trained_on = about.get("rovers")
 
     def propose(self, chart: Chart, start: Any, sketch: Any, nudge: Any = None, seed: int = 0) -> Proposal:
         """`sketch` is points on the map, or one point. `nudge` is an offset to move the rover by first."""

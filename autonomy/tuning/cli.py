@@ -10,7 +10,7 @@ from rover_sim.cli import common
 def train(
     sets: Annotated[list[str], Argument(metavar="SET...", help="Folders from `rover generate`.")],
     out: common.Out,
-    rounds: Annotated[int, Option(min=1, max=1000, help="Each flies the sets 24 times.")] = 14,
+    rounds: Annotated[int, Option(min=1, max=1000, help="Each tries 24 sets of thresholds.")] = 14,
     seed: Annotated[int, Option(min=0)] = 100,
     as_json: common.AsJson = False,
 ) -> None:
@@ -21,5 +21,8 @@ def train(
     summary = tune([load_set(each) for each in sets], out, rounds, seed)
     if as_json:
         return common.print_json(summary)
-    common.print_results("Thresholds", {name: summary[name] for name in ("default", "tuned")})
+    results = {name: summary[name] for name in ("default", "tuned")}
+    common.print_results(f"On {summary['held_out']:,} held-out scenarios", results)
+    if not summary["thresholds"]:
+        print("The search found nothing better than the defaults, so the file keeps them.")
     return print(f"Fly them with -c flight-rules,thresholds={out / THRESHOLDS_FILE}")

@@ -8,16 +8,18 @@ import numpy as np
 import yaml
 
 from autonomy.baselines.flight_rules import FlightRules
-from rover_sim import Fleet
+from rover_sim import Fleet, InputError
 from rover_sim.toolkit import Array, new_file
 from rover_sim.toolkit.batches import Job, ScenarioSet, progress_bars, set_digest
 
 THRESHOLDS_FILE = "thresholds.yaml"
+MAX_SCENARIOS = 5000  # all are in flight at once, at about 0.2 MB each
+_HELD_OUT_EVERY = 4
 _CANDIDATES, _ELITE = 24, 6
 # The benchmark's order: a point of recovery or survival is worth a fifth of the science.
 _WORTHS = {"recovered": 1, "survived": 1, "science": 0.003, "survival_violation_h": -0.001}
 # Start, least and greatest.
-RANGES = {
+_RANGES = {
     "morning_battery": (0.45, 0.1, 0.9),
     "evening_battery": (0.6, 0.1, 0.95),
     "fault_battery": (0.15, 0, 0.5),
@@ -33,46 +35,66 @@ RANGES = {
 }
 
 
-def _measure(fleets: Sequence[tuple[Fleet, Any]], thresholds: dict[str, float]) -> Array:
-    controller, outcomes = FlightRules(None, **thresholds), []
-    for fleet, start in fleets:
-        fleet.restore(start)
-        observations = fleet.observe()
-        while not fleet.done.all():
-            observations = fleet.step(controller.act_batch(observations))
-        outcomes += [[getattr(each, name) for name in _WORTHS] for each in fleet.outcomes]
-    return np.mean(outcomes, axis=0)
+class _Course:
+    """Scenarios that are flown again for each choice of thresholds."""
+
+    def __init__(self, sets: Sequence[ScenarioSet], held_out: bool) -> None:
+        fleets = []
+        for catalog, setups in (each.packed() for each in sets):
+            is_held_out = np.arange(1, len(setups) + 1) % _HELD_OUT_EVERY == 0
+            fleets.append(Fleet.from_setups(catalog, setups[is_held_out == held_out]))
+        self._starts = [(fleet, fleet.snapshot()) for fleet in fleets]
+        self.size = sum(map(len, fleets))
+
+    def results(self, thresholds: dict[str, float]) -> dict[str, float]:
+        controller, outcomes = FlightRules(None, **thresholds), []
+        for fleet, start in self._starts:
+            fleet.restore(start)
+            observations = fleet.observe()
+            while not fleet.done.all():
+                observations = fleet.step(controller.act_batch(observations))
+            outcomes += fleet.outcomes
+        return {name: float(np.mean([getattr(each, name) for each in outcomes])) for name in _WORTHS}
+
+    def score(self, thresholds: dict[str, float]) -> float:
+        return sum(_WORTHS[name] * mean for name, mean in self.results(thresholds).items())
 
 
 def _named(values: Array) -> dict[str, float]:
-    return dict(zip(RANGES, values.tolist(), strict=True))
+    return dict(zip(_RANGES, values.tolist(), strict=True))
 
 
-def tune(sets: Sequence[ScenarioSet], out: Path, rounds: int, seed: int) -> dict[str, Any]:
-    """Keeps the default thresholds unless it finds better."""
-    settings = {"scenario_set": [set_digest(each) for each in sets], "rounds": rounds, "seed": seed}
-    job = Job(out, {"command": "train flight-rules"} | settings, "training.json")
-    if job.is_done:
-        return job.summary()
-    fleets = [(fleet := Fleet.from_setups(*each.packed()), fleet.snapshot()) for each in sets]
-    rng, worths = np.random.default_rng(seed), list(_WORTHS.values())
-    mean, least, greatest = np.array(list(RANGES.values())).T
+def _search(course: _Course, rounds: int, rng: np.random.Generator) -> dict[str, float]:
+    """Nothing, which keeps the defaults, unless it finds better."""
+    mean, least, greatest = np.array(list(_RANGES.values())).T
     spread = (greatest - least) / 4
     with progress_bars() as progress:
         for _ in progress.track(range(rounds), description="Tuning"):
             candidates = np.clip(rng.normal(mean, spread, (_CANDIDATES, len(mean))), least, greatest)
-            scores = [_measure(fleets, _named(each)) @ worths for each in candidates]
-            elite = candidates[np.argsort(scores)[-_ELITE:]]
+            elite = candidates[np.argsort([course.score(_named(each)) for each in candidates])[-_ELITE:]]
             mean, spread = elite.mean(axis=0), 0.6 * spread + 0.4 * elite.std(axis=0)
-    tuned = _named(mean.round(2))
-    before, after = _measure(fleets, {}), _measure(fleets, tuned)
-    if before @ worths >= after @ worths:
-        tuned, after = {}, before
+    return max({}, _named(mean.round(2)), key=course.score)
+
+
+def tune(sets: Sequence[ScenarioSet], out: Path, rounds: int, seed: int) -> dict[str, Any]:
+    """The results in the summary are of scenarios that had no part in the choice."""
+    if (count := sum(map(len, sets))) > MAX_SCENARIOS:
+        raise InputError(f"the sets hold {count:,} scenarios; the limit for tuning is {MAX_SCENARIOS:,}")
+    for each in sets:
+        if len(each) < _HELD_OUT_EVERY:
+            raise InputError(
+                f"{each.name}: holds {len(each)} scenarios; tuning needs {_HELD_OUT_EVERY}, to hold one out"
+            )
+    settings = {"scenario_set": [set_digest(each) for each in sets], "rounds": rounds, "seed": seed}
+    job = Job(out, {"command": "train flight-rules", "held_out": _HELD_OUT_EVERY} | settings, "training.json")
+    if job.is_done:
+        return job.summary()
+    tuned = _search(_Course(sets, held_out=False), rounds, np.random.default_rng(seed))
+    trial = _Course(sets, held_out=True)
+    summary = {"format": "rover-sim training", "version": 1, "method": "flight-rules", "thresholds": tuned}
+    summary |= {"held_out": trial.size, "default": trial.results({}), "tuned": trial.results(tuned)}
     job.claim()
     with new_file(out / THRESHOLDS_FILE) as draft:
         draft.write_text(yaml.safe_dump({"version": 1} | tuned, sort_keys=False), encoding="utf-8")
-    summary = {"format": "rover-sim training", "version": 1, "method": "flight-rules", "thresholds": tuned}
-    summary |= {"default": dict(zip(_WORTHS, before.tolist(), strict=True))}
-    summary |= {"tuned": dict(zip(_WORTHS, after.tolist(), strict=True))}
     job.finish(summary)
     return summary

@@ -2,6 +2,7 @@
 
 from rover_sim.console.overlay import Feedback, Gauge, Marker, Overlay, Region, Sketch, Trace
 from rover_sim.control.controller import BatchController
+from rover_sim.control.provenance import cautions, described
 from rover_sim.core.atomic import check_free, new_file, new_folder
 from rover_sim.core.chance import Stream, normal_from, random_bits
 from rover_sim.core.compiled import entry, kernel
@@ -109,12 +110,14 @@ __all__ = [
     "allows",
     "back_out_action",
     "beats_in",
+    "cautions",
     "check_free",
     "checked_actions",
     "choice",
     "clear_record",
     "clip",
     "copy_record",
+    "described",
     "drawn_worth",
     "entry",
     "estimate",
