@@ -1,29 +1,24 @@
-"""How physics is compiled and cached.
+"""How physics is compiled.
 
 A `kernel` is called by other compiled code, and stays a plain function to Python. An `entry` is a
 compiled function that Python calls. Neither may allocate: with reference counting off, passing an
 array costs nothing and threads share no counters.
 """
 
-import hashlib
-import os
 import sys
-import tempfile
 from collections.abc import Callable
-from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-import platformdirs
 from numba.core import event
 from numba.extending import register_jitable
+
+from rover_sim.core.caching import cache_folder
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
-_PACKAGE = Path(__file__).parents[1]
-_LAYERS = ("core", "mars", "terrain", "rover", "mission", "recovery", "foresight")
 
 
 def kernel(function: Function) -> Function:
@@ -44,9 +39,8 @@ def inlined(function: Function) -> Function:
 
 
 def entry(function: Function) -> Function:
-    # numba keys its cache on the defining file alone, so the folder carries a key for the callees.
     previous = numba.config.CACHE_DIR
-    numba.config.CACHE_DIR = str(_cache_root() / _source_key(Path(function.__code__.co_filename).parent))
+    numba.config.CACHE_DIR = str(cache_folder(Path(function.__code__.co_filename).parent))
     try:
         return numba.njit(cache=True, nogil=True, **_OPTIONS)(function)
     finally:
@@ -68,38 +62,6 @@ def fixed_types(compiled: Function) -> Function:
         return native(*arguments)
 
     return cast(Function, call)
-
-
-@cache
-def _source_key(folder: Path) -> str:
-    """A hash of the sources in `folder` and in every layer that it may import."""
-    layers = [_PACKAGE / layer for layer in _LAYERS]
-    folders = layers[: layers.index(folder) + 1] if folder in layers else [*layers, *_siblings(folder)]
-    sources = (path.read_bytes() for each in folders for path in sorted(each.glob("*.py")))
-    return hashlib.sha256(b"".join(sources)).hexdigest()[:16]
-
-
-def _siblings(folder: Path) -> list[Path]:
-    """A controller's package, and those beside it that it names, however indirectly."""
-    found = [folder]
-    if _PACKAGE not in folder.parents and (folder.parent / "__init__.py").is_file():
-        beside = sorted(path.parent for path in folder.parent.glob("*/__init__.py"))
-        for package in found:
-            source = b"".join(path.read_bytes() for path in package.glob("*.py"))
-            found += [each for each in beside if each not in found and each.name.encode() in source]
-    return found
-
-
-@cache
-def _cache_root() -> Path:
-    root = Path(os.environ.get("ROVER_SIM_CACHE") or platformdirs.user_cache_dir("rover-sim"))
-    try:
-        root.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=root).close()
-    except OSError:
-        print(f"Cannot write to {root}; set ROVER_SIM_CACHE to keep compiled code.", file=sys.stderr)
-        return Path(tempfile.mkdtemp(prefix="rover-sim-"))
-    return root
 
 
 class _CompileNotice(event.Listener):
