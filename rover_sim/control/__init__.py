@@ -1,1 +1,1 @@
-"""The controller interface, and finding controllers by name."""
+"""The controller interface, finding a controller by name, and flying it."""

@@ -53,28 +53,42 @@ def parse_controller(text: str) -> ControllerSpec:
     # Only a wrapper's name follows a plus, which may also stand in a number or a path.
     for part in re.split(r"\s*\+\s*(?=[a-z][\w-]*\s*(?:$|[,+]))", text, flags=re.IGNORECASE):
         name, *settings = (each.strip() for each in part.split(","))
-        parameters = {}
-        for setting in settings:
-            key, equals, value = setting.partition("=")
-            if not equals:
-                raise InputError(f"controller {text}: write a parameter as key=value, not {setting}")
-            parameters[key.strip()] = value.strip()
-        label = parameters.pop("label", label)
         if parts and name.lower() not in wrappers:
             raise InputError(f"controller {text}: +{name} is unknown; {suggest(name, wrappers)}")
         factory = wrappers[name.lower()].load() if parts else _find(name)
-        typed = {key: _typed(value) for key, value in parameters.items()}
-        try:
-            inspect.signature(factory).bind(*["the wrapped controller"] * bool(parts), **typed)
-        except TypeError as error:
-            raise InputError(f"controller {text}: {error}") from None
-        parts.append((factory, typed))
+        parameters = _parameters(text, settings, factory, wraps=bool(parts))
+        label = parameters.pop("label", label)
+        parts.append((factory, parameters))
     return ControllerSpec(text, label, *parts[0], tuple(parts[1:]))
 
 
 def load_controller(text: str) -> Controller:
     """A new controller, named as for `rover run -c`."""
     return parse_controller(text).make()
+
+
+def _parameters(text: str, settings: list[str], factory: Callable[..., Any], wraps: bool) -> dict[str, Any]:
+    """With any label. A key is as the factory spells it, or else in any letter case."""
+    signature = inspect.signature(factory)
+    known = list(signature.parameters)[wraps:]
+    takes_any = any(each.kind == each.VAR_KEYWORD for each in signature.parameters.values())
+    parameters: dict[str, Any] = {}
+    for setting in settings:
+        typed, equals, value = (part.strip() for part in setting.partition("="))
+        if not equals:
+            raise InputError(f"controller {text}: write a parameter as key=value, not {setting}")
+        key = plain_word(typed) if typed not in known and plain_word(typed) in (*known, "label") else typed
+        if key in parameters:
+            raise InputError(f"controller {text}: {key} is set twice; keep one")
+        if key not in (*known, "label") and not takes_any:
+            hint = suggest(key, [*known, "label"])
+            raise InputError(f"controller {text}: unexpected keyword argument {key!r}; {hint}")
+        parameters[key] = value if key == "label" else _typed(value)
+    try:
+        signature.bind(*["the wrapped controller"] * wraps, **dict.fromkeys(parameters.keys() - {"label"}))
+    except TypeError as error:
+        raise InputError(f"controller {text}: {error}") from None
+    return parameters
 
 
 def _typed(text: str) -> Any:
