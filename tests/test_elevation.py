@@ -120,7 +120,7 @@ def test_scale_and_offset_turn_levels_into_metres(tif):
 
 
 @pytest.mark.parametrize(
-    ("unit", "unit_m"), [("km", 1000), ("Kilometers", 1000), ("ft", 0.3048), ("metre", 1)]
+    ("unit", "unit_m"), [("km", 1000), ("Kilometers", 1000), ("ft", 0.3048), ("cm", 0.01), ("metre", 1)]
 )
 def test_stated_height_units_are_converted(tif, unit, unit_m):
     assert_is_the_surface(read(write(tif, sampled_m().astype(float) / unit_m, band={"units": unit}), **HERE))
@@ -217,6 +217,9 @@ def with_gap(marker, dtype=np.float32):
         (32767, np.int16, False),
         (-9999, np.float32, False),
         (0, np.float32, True),
+        (0, np.float32, False),
+        (-999, np.float32, False),
+        (9999, np.float32, False),
     ],
 )
 def test_nodata_is_no_go_and_leaves_the_ground_beside_it_true(tif, marker, dtype, declared):
@@ -232,6 +235,24 @@ def test_a_start_on_nodata_is_refused(tif):
     site = {"terrain": write(tif, with_gap(math.nan))} | HERE
     with pytest.raises(InputError, match=r"start_pose \(30, 90\) is on nodata"):
         Mission(load_scenario({"site": site, "start_pose": {"east_m": 30, "north_m": 90}}))
+
+
+def test_undeclared_nodata_is_found_among_scaled_levels(tif):
+    levels = np.rint((sampled_m() + 2500) / 0.01).astype(np.int16)
+    levels[10:20, 10:20] = -9999
+    cells = read(write(tif, levels, band={"scales": 0.01, "offsets": -2500}), **HERE).cells
+    assert (cells["slope_deg"][80:100, 20:40] == NO_GO).all()
+
+
+def test_a_level_floor_under_a_tall_slope_is_no_marker(tif):
+    terrain = read(write(tif, np.maximum(20 * (sampled_m() + 2500), 0)), **HERE)
+    assert (terrain.cells["slope_deg"][4:-4, 4:-4] != NO_GO).all()
+
+
+def test_the_window_moves_off_undeclared_nodata_in_the_middle_of_the_file(tif):
+    levels = np.zeros((200, 200), np.float32)
+    levels[:60, 140:] = sampled_m()
+    assert read(write(tif, levels), size_m=64, **HERE).extent_m == pytest.approx((308, 372, 308, 372), abs=2)
 
 
 def test_the_window_moves_to_the_data_when_the_middle_of_the_file_has_none(tif):
@@ -284,6 +305,23 @@ def test_a_picture_without_a_height_scale_is_refused(tmp_path):
     Image.new("L", (64, 64)).save(tmp_path / "ground.png")
     with pytest.raises(InputError, match="give height_scale_m"):
         read(tmp_path / "ground.png", pixel_m=1, **HERE)
+
+
+def test_a_colour_geotiff_is_a_picture_too(tif):
+    with rasterio.open(tif, "w", "GTiff", 60, 60, 3, dtype="uint8", transform=TWO_M) as file:
+        file.write(np.zeros((3, 60, 60), np.uint8))
+    with pytest.raises(InputError, match="a picture states no heights"):
+        read(tif, **HERE)
+
+
+def test_a_table_of_points_is_refused_as_its_numbers_would_be_misread(tmp_path):
+    with pytest.raises(InputError, match="is a table of points"):
+        read(write(tmp_path / "ground.xyz", sampled_m(), driver="XYZ"), **HERE)
+
+
+def test_a_file_beyond_its_own_projection_is_refused(tif):
+    with pytest.raises(InputError, match="beyond the reach"):
+        read(write(tif, sampled_m(), Affine(2, 0, 9e7, 0, -2, 9e7), crs=f"+proj=ortho +R={RADIUS_M}"))
 
 
 @pytest.mark.parametrize("kept_bytes", [0, 6, 3000])

@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+import gymnasium
 import numpy as np
 import pytest
 from PIL import Image
@@ -43,7 +44,10 @@ def test_a_soil_map_lands_alike_in_metres_in_degrees_and_as_a_picture():
     degrees = Affine(pixel_deg, 0, 200, 0, -pixel_deg, (SOUTH_M + SIDE_M) / M_PER_DEG)
     write_raster("degrees.tif", north_west_quarter(240, 5), degrees, crs=MARS_DEGREES)
     Image.fromarray(north_west_quarter(10, 5)).save("picture.png")
-    for name in ("metres.tif", "degrees.tif", "picture.png"):
+    write_raster("earth.tif", north_west_quarter(240, 5), degrees, crs="EPSG:4326")
+    shifted = Affine(3, 0, 20 * M_PER_DEG, 0, -3, SOUTH_M + SIDE_M)
+    write_raster("corner.tif", np.full((20, 20), 5, np.uint8), shifted, crs=f"{PLATE} +lon_0=180")
+    for name in ("metres.tif", "degrees.tif", "picture.png", "earth.tif", "corner.tif"):
         cells = cells_with(soil_map=name)
         assert (
             (cells["soil"] == Soil.SAND) == north_west_quarter(SIDE_M, 1)[::-1, : cells.shape[1]]
@@ -55,6 +59,51 @@ def test_rocks_lie_where_the_map_says():
     write_raster("rocks.tif", north_west_quarter(60, 0.3, np.float32), metres(2), crs=PLATE)
     rocky = cells_with(rock_map="rocks.tif")["rock"] > 0
     assert rocky[60:, :60].sum() == rocky.sum() > 500
+
+
+@pytest.mark.parametrize(
+    ("key", "marker"),
+    [("soil_map", 255), ("soil_map", -9999), ("rock_map", -3.4e38), ("keep_out_map", -32768)],
+)
+def test_undeclared_nodata_leaves_the_ground_as_generated(key, marker):
+    write_raster("gap.tif", north_west_quarter(60, marker, np.float32), metres(2), crs=PLATE)
+    assert cells_with(**{key: "gap.tif"}).tobytes() == cells_with().tobytes()
+
+
+@pytest.mark.parametrize(("east_m", "north_m"), [(0.4, 0.4), (0.7, 0.7), (0.25, 4)])
+def test_a_fence_one_pixel_wide_is_never_missed(east_m, north_m):
+    grid = Affine(east_m, 0, WEST_M, 0, -north_m, SOUTH_M + SIDE_M)
+    for column in range(70, 75):
+        fence = np.zeros((round(SIDE_M / north_m), round(SIDE_M / east_m)), np.uint8)
+        fence[:, column] = 1
+        write_raster("fence.tif", fence, grid, crs=PLATE)
+        assert (cells_with(keep_out_map="fence.tif")["slope_deg"][:, int(column * east_m)] == NO_GO).all()
+
+
+@pytest.mark.parametrize("indexed", [False, True])
+def test_a_fence_may_be_drawn_in_any_colour(indexed):
+    picture = Image.fromarray(north_west_quarter(60, 255)[..., None] * np.uint8([0, 0, 1]))
+    (picture.quantize() if indexed else picture).save("fence.png")
+    no_go = cells_with(keep_out_map="fence.png")["slope_deg"] == NO_GO
+    assert no_go[60:, :60].all() and not no_go[4:58, 4:-4].any()
+
+
+def test_a_map_read_in_patches_has_no_seams():
+    side = 300
+    codes = np.random.default_rng(0).integers(1, 3, (side, side), np.uint8)
+    grid = Affine(1, 0, 0, 0, -1, side)
+    write_raster("dtm.tif", np.zeros((side, side), np.float32), grid)
+    write_raster("soil.tif", codes, grid)
+    assert (cells_with(soil_map="soil.tif", latitude_deg=0, longitude_deg=0)["soil"] == codes[::-1] - 1).all()
+
+
+def test_an_environment_made_after_its_terrain_file_changed_flies_the_new_ground():
+    def first_observation():
+        return gymnasium.make("RoverSim/Mission-v0", recipe={"sites": BARE}).reset(seed=0)[0]
+
+    before = first_observation()
+    write_raster("dtm.tif", sampled_m() / 2, metres(2), crs=PLATE)
+    assert (first_observation() != before).any()
 
 
 @pytest.mark.parametrize("controller", ["greedy", "lookahead"])

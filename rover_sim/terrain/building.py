@@ -1,5 +1,6 @@
 """From a site and a seed to its terrain."""
 
+from collections.abc import Mapping
 from functools import lru_cache
 
 import numpy as np
@@ -12,11 +13,30 @@ from rover_sim.terrain.tile import Terrain
 
 GENERATED_SIZE_M = 256
 IMPORTED_SIZE_M = 1024
+MAX_GROUND_KM2 = 1000  # in one batch; a square kilometre takes 34 MB
 
 
 def build_terrain(site: Site, seed: int, centre_m: tuple[float, float] | None = None) -> Terrain:
     """`centre_m` places the window on an elevation model."""
     return _generated(site, seed) if site.terrain is None else _imported(site, seed, centre_m)
+
+
+def check_ground(maps: Mapping[Site, int]) -> None:
+    """Refuse to build this many maps of each site, if they would not fit in memory."""
+    area_km2 = sum(count * _area_m2(site) for site, count in maps.items()) / 1e6
+    if area_km2 > MAX_GROUND_KM2:
+        raise InputError(
+            f"{sum(maps.values()):,} maps would cover {area_km2:,.0f} km², and the limit is"
+            f" {MAX_GROUND_KM2:,}; lower size_m or tiles, or let scenarios share a terrain_seed"
+        )
+
+
+def _area_m2(site: Site) -> float:
+    if site.terrain is None:
+        return (site.size_m or GENERATED_SIZE_M) ** 2
+    from rover_sim.terrain.elevation import map_grid  # rasterio is slow to import
+
+    return np.minimum(map_grid(site).size_m, site.size_m or IMPORTED_SIZE_M).prod()
 
 
 @lru_cache(maxsize=4)

@@ -1,42 +1,45 @@
 """Reading a window of an elevation model onto the one-metre grid."""
 
 import math
-import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-import rasterio
 from PIL import Image
 from rasterio.enums import ColorInterp
-from rasterio.errors import NotGeoreferencedWarning, RasterioError
 from rasterio.transform import Affine
-from rasterio.warp import transform
 from rasterio.windows import Window
 from scipy import ndimage
 
 from rover_sim.core.errors import InputError
 from rover_sim.core.layout import Array
 from rover_sim.mars.relay import MARS_RADIUS_KM
-from rover_sim.terrain.coordinates import METRES_PER_DEGREE, on_same_globe
+from rover_sim.terrain.coordinates import (
+    METRES_PER_DEGREE,
+    is_on_a_globe,
+    on_same_globe,
+    reprojected,
+    to_degrees,
+)
+from rover_sim.terrain.rasters import MOST_PIXELS_READ, PICTURE_DRIVERS, looked_up, opened, palette_of
 from rover_sim.terrain.site import Site
 from rover_sim.terrain.tile import MapGrid
 
 COARSEST_PIXEL_M = 30.0
 SMALLEST_MAP_M = 32
-MOST_PIXELS_READ = 4200  # along a side; finer windows are thinned as they are read
 # Mars spans -8,200 to 21,300 m about the datum. Radii are elevations too; anything else marks nodata.
 _HEIGHTS_M, _RADII_M = (-9_000, 30_000), (3.3e6, 3.5e6)
-_PICTURE_DRIVERS = ("PNG", "JPEG", "BMP", "GIF", "WEBP", "PNM")
+_MARKER_GAP_M = 50.0  # no real ground has one exact height this far from every other
 _METRES_PER_UNIT = {
-    "km": 1000,
-    "kilometer": 1000,
-    "kilometre": 1000,
-    "ft": 0.3048,
-    "foot": 0.3048,
-    "feet": 0.3048,
+    name: unit_m
+    for unit_m, names in (
+        (1000, ("km", "kilometer", "kilometre")),
+        (0.01, ("cm", "centimeter", "centimetre")),
+        (0.001, ("mm", "millimeter", "millimetre")),
+        (0.3048, ("ft", "foot", "feet")),
+        (1200 / 3937, ("us survey foot", "us-ft")),
+    )
+    for name in names
 }
 
 
@@ -46,25 +49,6 @@ class Elevation(NamedTuple):
     west_m: int
     south_m: int
     place_deg: tuple[float, float] | None  # latitude and longitude, where the file is georeferenced
-
-
-@contextmanager
-def opened(path: Path) -> Iterator[Any]:
-    if not path.is_file():
-        raise InputError(f"{path}: there is no such terrain file")
-    try:
-        with (
-            warnings.catch_warnings(action="ignore", category=NotGeoreferencedWarning),
-            # The block cache would otherwise grow with the file, and PROJ refuses Mars for not being Earth.
-            rasterio.Env(GDAL_CACHEMAX=64 << 20, PROJ_IGNORE_CELESTIAL_BODY="YES"),
-            rasterio.open(path) as file,
-        ):
-            yield file
-    except RasterioError as error:
-        hint = "; for PDS3, give the .lbl file" if path.suffix.lower() == ".img" else ""
-        raise InputError(
-            f"{path}: cannot be read as an elevation model or map: {error.__cause__ or error}{hint}"
-        ) from error
 
 
 def is_georeferenced(path: Path) -> bool:
@@ -92,7 +76,8 @@ def read_window(site: Site, size_m: int, centre_m: tuple[float, float] | None) -
         if min(width_m, height_m) < SMALLEST_MAP_M:
             raise InputError(
                 f"{site.terrain}: covers only {width_m} by {height_m} m;"
-                f" a map needs {SMALLEST_MAP_M} m a side. If its pixel size is wrong, give pixel_m"
+                f" a map needs {SMALLEST_MAP_M} m a side. If its pixel size is wrong, give pixel_m;"
+                " if it is in degrees, save it with a coordinate system"
             )
         if centre_m is None:
             across, up = _middle_of_data(file, site)
@@ -132,22 +117,14 @@ def _flips(file: Any) -> tuple[bool, bool]:
 
 def _place_deg(file: Any, east_px: float, north_px: float) -> tuple[float, float] | None:
     """Latitude and longitude, held to the range that a site may have."""
-    if not file.crs or not (file.crs.is_geographic or file.crs.is_projected):
+    if not is_on_a_globe(file.crs):
         return None
     runs_west, runs_south = _flips(file)
-    row, column = (
-        file.height - north_px if runs_south else north_px,
-        file.width - east_px if runs_west else east_px,
-    )
+    row = file.height - north_px if runs_south else north_px
+    column = file.width - east_px if runs_west else east_px
     x, y = file.xy(row, column, offset="ul")
-    if file.crs.is_projected:
-        (x,), (y,) = _reprojected(file, [x], [y], proj="longlat")
+    (x,), (y,) = to_degrees(file.crs, [x], [y])
     return (min(max(float(y), -89.0), 89.0), float(x) % 360) if abs(y) <= 90 else None
-
-
-def _reprojected(file: Any, xs: Any, ys: Any, **projection: Any) -> tuple[list[float], list[float]]:
-    """Map coordinates in another projection of the file's own globe."""
-    return transform(file.crs, on_same_globe(file.crs, **projection), xs, ys)
 
 
 def _ground_pixel_m(file: Any) -> tuple[float, float]:
@@ -158,15 +135,16 @@ def _ground_pixel_m(file: Any) -> tuple[float, float]:
     x, y = file.xy(file.height / 2, file.width / 2, offset="ul")
     if file.crs.is_geographic:
         return across * METRES_PER_DEGREE * math.cos(math.radians(y)), up * METRES_PER_DEGREE
-    (longitude_deg,), (latitude_deg,) = _reprojected(file, [x], [y], proj="longlat")
-    local = {"proj": "stere", "lat_0": latitude_deg, "lon_0": longitude_deg}
-    east_m, north_m = np.hypot(*_reprojected(file, [x + across, x], [y, y + up], **local))
+    (longitude_deg,), (latitude_deg,) = to_degrees(file.crs, [x], [y])
+    local = on_same_globe(file.crs, proj="stere", lat_0=latitude_deg, lon_0=longitude_deg)
+    east_m, north_m = np.hypot(*reprojected(file.crs, local, [x + across, x], [y, y + up]))
     return east_m, north_m
 
 
 def _pixel_size_m(file: Any, site: Site) -> tuple[float, float]:
     grid = file.transform
-    if file.driver in _PICTURE_DRIVERS and site.height_scale_m is None:
+    is_coloured = file.colorinterp[0] in (ColorInterp.red, ColorInterp.palette)
+    if (is_coloured or file.driver in PICTURE_DRIVERS) and site.height_scale_m is None:
         raise InputError(f"{site.terrain}: a picture states no heights; give height_scale_m and pixel_m")
     if site.pixel_m is not None:
         east_m = north_m = site.pixel_m
@@ -194,8 +172,7 @@ def _read_m(file: Any, site: Site, window: Window, most_pixels: int) -> Array:
         1, window=Window(column, row, window.width, window.height), out_shape=shape, masked=True
     )
     if file.colorinterp[0] == ColorInterp.palette:
-        greys = np.array([colour[0] for _, colour in sorted(file.colormap(1).items())])
-        levels = np.ma.array(greys.take(levels.data, mode="clip"), mask=levels.mask)
+        levels = looked_up(levels, palette_of(file)[:, 0])
     unit_m = _METRES_PER_UNIT.get((file.units[0] or "").lower().removesuffix("s"), 1)
     scale_m = site.height_scale_m or file.scales[0] * unit_m
     with np.errstate(all="ignore"):
@@ -205,7 +182,20 @@ def _read_m(file: Any, site: Site, window: Window, most_pixels: int) -> Array:
         np.isin(levels.data, (-32767, -32768)) | (heights_m < _HEIGHTS_M[0]) | (heights_m > _HEIGHTS_M[1])
     )
     heights_m[unmarked_gap] = np.nan
-    return heights_m[:: -1 if runs_south else 1, :: -1 if runs_west else 1].astype(np.float32)
+    heights_m = heights_m[:: -1 if runs_south else 1, :: -1 if runs_west else 1].astype(np.float32)
+    _clear_markers(heights_m)
+    return heights_m
+
+
+def _clear_markers(heights_m: Array) -> None:
+    """Nodata that the file does not declare, and that could be a height, such as 0, -999 or 9999."""
+    for signed_m in (heights_m, -heights_m):
+        lowest_m = signed_m.min(where=np.isfinite(signed_m), initial=np.inf)
+        others = signed_m > lowest_m
+        next_m = signed_m.min(where=others, initial=np.inf)
+        highest_m = signed_m.max(where=others, initial=-np.inf)
+        if lowest_m + _MARKER_GAP_M < next_m < highest_m:
+            heights_m[signed_m == lowest_m] = np.nan
 
 
 def _resampled(file: Any, site: Site, box: tuple[float, float, float, float], size: tuple[int, int]) -> Array:
@@ -228,9 +218,12 @@ def _middle_of_data(file: Any, site: Site) -> tuple[float, float]:
     """As shares of width and height: the centre if it has data, else the place farthest from a gap."""
     side = min(file.width, file.height, 32)
     centre = Window((file.width - side) // 2, (file.height - side) // 2, side, side)
-    if np.isfinite(_read_m(file, site, centre, side)).all():
+    relief_m = np.ptp(_read_m(file, site, centre, side))  # NaN with any gap
+    if relief_m > 0:
         return 0.5, 0.5
     valid = np.isfinite(_read_m(file, site, Window(0, 0, file.width, file.height), 256))
+    if relief_m == 0 and valid[valid.shape[0] // 2, valid.shape[1] // 2]:  # level ground, and no marker
+        return 0.5, 0.5
     if not valid.any():
         raise InputError(f"{site.terrain}: is nodata everywhere")
     room = ndimage.distance_transform_edt(np.pad(valid, 1))[1:-1, 1:-1]

@@ -67,8 +67,6 @@ def _add_craters(heights_m: Array, per_km2: float, rng: np.random.Generator) -> 
 
 def _ripples(size_m: int, rng: np.random.Generator) -> Array:
     wind = rng.random() * np.pi
-    y, x = np.ogrid[:size_m, :size_m]
-    downwind_m = np.float32(np.cos(wind)) * x.astype(np.float32) + np.float32(np.sin(wind)) * y.astype(
-        np.float32
-    )
+    along_m = np.arange(size_m, dtype=np.float32)
+    downwind_m = np.float32(np.cos(wind)) * along_m + np.float32(np.sin(wind)) * along_m[:, None]
     return np.sin(2 * np.pi / _RIPPLE_WAVELENGTH_M * downwind_m + 2 * patches((size_m, size_m), 30, rng)) / 2

@@ -25,9 +25,8 @@ def area_share(abundance: Array | float, diameter_m: Array | float) -> Array:
 @cache
 def _chances() -> Array:
     """(abundance, size): the chance that a square metre holds a rock of at least that size."""
-    abundance = np.maximum(np.arange(round(MOST_ABUNDANT / _ABUNDANCE_STEP) + 1) * _ABUNDANCE_STEP, 1e-6)[
-        :, None
-    ]
+    levels = np.arange(round(MOST_ABUNDANT / _ABUNDANCE_STEP) + 1)[:, None]
+    abundance = np.maximum(levels * _ABUNDANCE_STEP, 1e-6)
     diameter_m = _SIZES * ROCK_STEP_M
     covered = area_share(abundance, diameter_m - ROCK_STEP_M / 2) - area_share(
         abundance, diameter_m + ROCK_STEP_M / 2

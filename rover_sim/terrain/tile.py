@@ -135,12 +135,10 @@ class Terrain:
         return Access(self.cells["access"].max())
 
     def pack_into(self, tile: Any, first_cell: int = 0) -> None:
-        tile.first_cell, tile.west_m, tile.south_m, tile.seed = (
-            first_cell,
-            self.west_m,
-            self.south_m,
-            self.seed,
-        )
+        tile.first_cell = first_cell
+        tile.west_m = self.west_m
+        tile.south_m = self.south_m
+        tile.seed = self.seed
         tile.rows, tile.columns = self.cells.shape
         tile.summit_m = self.blocks["height_m"].max()
         tile.first_block = first_cell + self.cells.size
@@ -171,10 +169,8 @@ def block_at(tile: Tile, east_m: float, north_m: float) -> tuple[int, int]:
 
 @small
 def block_index(tile: Tile, column: int, row: int) -> int:
-    row_within, column_within = (
-        min(max(row, 0), tile.block_rows - 1),
-        min(max(column, 0), tile.block_columns - 1),
-    )
+    row_within = min(max(row, 0), tile.block_rows - 1)
+    column_within = min(max(column, 0), tile.block_columns - 1)
     return nonnegative(tile.first_block + row_within * tile.block_columns + column_within)
 
 
@@ -217,10 +213,8 @@ def prefetch_line(
 ) -> None:
     for point in range(_LINE_POINTS):
         share = (point + 1) / _LINE_POINTS
-        at_east_m, at_north_m = (
-            east_m + share * (to_east_m - east_m),
-            north_m + share * (to_north_m - north_m),
-        )
+        at_east_m = east_m + share * (to_east_m - east_m)
+        at_north_m = north_m + share * (to_north_m - north_m)
         prefetch(cells, block_under(tile, at_east_m, at_north_m))
 
 
