@@ -8,7 +8,7 @@ import rasterio
 from PIL import Image
 from rasterio.transform import Affine
 
-from rover_sim import InputError, load_scenario
+from rover_sim import InputError, load_controller, load_scenario
 
 CLEAN = """name: Rim
 rover: solar
@@ -33,11 +33,25 @@ anomalies:
         ("sols: 5 sols", "sols: should be a plain number"),
         ("sols: 10:30", "sols: should be a plain number"),
         ("sols:", "sols: has no value"),
-        ("sols: 2\nsols: 3", "line 2: sols is already set on line 1"),
+        ("sols: 2\nsols: 3", "line 2: sols is already set on line 1; keep one"),
+        ("My mission\nsols: 2", "put # before a title"),
+        ("sols: 2; seed: 3", "give each key its own line"),
+        ("extend: nominal", "did you mean extends?"),
+        ("start: 2018-366", "is not a date"),
+        (
+            "rover: {extends: solar, instruments: [dril]}",
+            "dril is not in what this extends; did you mean drill?",
+        ),
+        ("rover: ~scout.yaml", "there is no file"),
+        ("name: [" + 250_000 * "1," + "]", "more than the limit of 200,000 values"),
+        ("name: " + 30 * "[" + 30 * "]", "nested deeper than the limit"),
         ("sols: 2000\nstep_s: 1", "step_s: makes more than 1,000,000 steps"),
         ("anomalies:\n- {kind: sand_trap, at_h: 1, severity: 80}", "anomalies[0].severity: should be less"),
         ("anomalies:\n- {kind: sand_trap, at_h: 1, severity: 0,8}", "with a point and no comma"),
-        ("anomalies:\n- {kind: sand_trap, at_h: 500}", "at_h: 500 is not before the mission's end"),
+        (
+            "anomalies:\n- {kind: sand_trap, at_h: 500}",
+            "line 2: anomalies[0].at_h: 500 is not before the mission's end",
+        ),
         ("anomalies:\n- {kind: sand_trap, at_h: 1, peak_tau: 3}", "peak_tau is for storms"),
         ("anomalies:\n  kind: sand_trap", "anomalies: should be a list"),
         ("anomalies:\n" + 40 * "- {kind: sand_trap, at_h: 1}\n", "anomalies: should have at most"),
@@ -84,11 +98,13 @@ def test_a_bad_scenario_gets_exit_2_and_its_cause(write, rover, text, message):
     [
         CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
         CLEAN.encode("utf-16"),
+        CLEAN.replace("sols: ", "sols:\t").encode(),
         CLEAN.replace("rover: solar", "Rover:  Solar  # the small one").encode(),
         CLEAN.replace("kind: dust_storm, at_h", "Kind: Dust Storm, at-h").encode(),
         CLEAN.replace("0.001", "1e-3").replace("0.5", '"0.5"').encode(),
         CLEAN.replace("2018-05-30", "30 May 2018").encode(),
         CLEAN.replace("2018-05-30", "2018/5/30").encode(),
+        CLEAN.replace("2018-05-30", "2018-150").encode(),
         f"---\nversion: 1.0\n{CLEAN}".encode(),
     ],
 )
@@ -104,10 +120,15 @@ def test_text_that_yaml_would_convert_stays_text(write):
     assert (scenario.name, scenario.description) == ("no", "10:30")
 
 
+def test_a_typeset_minus_is_a_minus(write):
+    path = write("scenario.yaml", "site: {latitude_deg: \N{MINUS SIGN}4.5, longitude_deg: 137}")
+    assert load_scenario(path).site.latitude_deg == -4.5
+
+
 def test_a_file_in_a_legacy_encoding_is_refused(write):
     path = write("scenario.yaml", "")
-    path.write_bytes("name: Cratère".encode("cp1252"))
-    with pytest.raises(InputError, match="not UTF-8"):
+    path.write_bytes("sols: 2\nname: Cratère Gale".encode("cp1252"))
+    with pytest.raises(InputError, match="line 2: not UTF-8"):
         load_scenario(path)
 
 
@@ -115,6 +136,15 @@ def test_a_file_in_a_legacy_encoding_is_refused(write):
 def test_times_are_read_as_utc_unless_they_give_an_offset(text):
     assert load_scenario({"start": f"2018-05-30 {text}"}).start == datetime(2018, 5, 30, 12, tzinfo=UTC)
     assert load_scenario({"start": "2018-05-30"}).start == date(2018, 5, 30)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [("noisy,chance=0.1,Chance=0.2", "chance is set twice"), ("noisy,chanse=0.1", "did you mean chance")],
+)
+def test_a_repeated_or_unknown_parameter_of_a_controller_is_refused(text, message):
+    with pytest.raises(InputError, match=message):
+        load_controller(text)
 
 
 def write_elevation_model(path, pixel_m):

@@ -24,6 +24,7 @@ def _read(text: str) -> date:
     text = re.sub(r"(UTC|GMT) ?(?=[+-])", "", text)  # dateutil would read GMT+2 as -02:00
     year_first = re.match(r"\d{4}", text) is not None
     try:
+        text = re.sub(r"^(\d{4})-(\d{3})(?!\d)", _calendar_day, text)
         # Two readings with different defaults show which parts the text leaves open.
         one = parser.parse(text, default=datetime(2000, 1, 1, 0), tzinfos=_zone)
         other = parser.parse(text, default=datetime(2004, 3, 3, 1), tzinfos=_zone, dayfirst=not year_first)
@@ -34,6 +35,14 @@ def _read(text: str) -> date:
     if one.date() != other.date() or str(one.year) not in text:
         raise ValueError(f"{text} could be more than one date; write it as year-month-day, like 2018-05-30")
     return one if one.hour == other.hour else one.date()
+
+
+def _calendar_day(day_of_year: re.Match[str]) -> str:
+    """Of a date like 2018-150, as mission archives give them."""
+    day = datetime.strptime(day_of_year[0], "%Y-%j").date()
+    if day.year != int(day_of_year[1]):
+        raise ValueError(day_of_year[0])
+    return day.isoformat()
 
 
 def _zone(name: str | None, offset_s: int | None) -> int | None:

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Self
 from pydantic import ValidationInfo, model_validator
 
 from rover_sim.core.documents import load_file, locate, shipped, validate
-from rover_sim.core.errors import in_field
+from rover_sim.core.errors import in_field, suggest
 from rover_sim.core.spec import Spec, plain_word
 
 
@@ -51,13 +51,22 @@ def _merged(base: Any, changes: Any) -> Any:
     if isinstance(base, dict) and isinstance(changes, dict):
         if changes.get("extends") or changes.get("preset"):
             return changes  # it names a base of its own, which this one's values would bury
-        return base | {key: _merged(base.get(key), value) for key, value in changes.items()}
+        merged = dict(base)
+        for key, value in changes.items():
+            with in_field(key):
+                merged[key] = _merged(base.get(key), value)
+        return merged
     if isinstance(base, list) and isinstance(changes, list):
         named = {item["name"]: item for item in base if isinstance(item, dict) and "name" in item}
-        return [
-            _merged(named.get(plain_word(str(item.get("name")))), item)
-            if isinstance(item, dict)
-            else named.get(plain_word(str(item)), item)
-            for item in changes
-        ]
+        return [_merged_item(named, item) for item in changes]
     return changes
+
+
+def _merged_item(named: dict[str, Any], item: Any) -> Any:
+    if isinstance(item, dict):
+        return _merged(named.get(plain_word(str(item.get("name")))), item)
+    if not named or not isinstance(item, str) or {".", "/"} & set(item):  # the last is a file
+        return item
+    if plain_word(item) not in named:
+        raise ValueError(f"{item} is not in what this extends; {suggest(plain_word(item), named)}")
+    return named[plain_word(item)]
