@@ -63,10 +63,8 @@ def fit_broadband(cells):
 
 
 def array_wh(reports, efficiency, scattering):
-    latitude_rad, area_m2 = (
-        math.radians(Site.load("meridiani").latitude_deg),
-        Rover.load("solar").array.area_m2,
-    )
+    latitude_rad = math.radians(Site.load("meridiani").latitude_deg)
+    area_m2 = Rover.load("solar").array.area_m2
     seasons = [season_at(noon_msd(date)) for date in reports.date]
     with mock.patch.object(light, "CELL_BAND_SCATTERING", scattering):
         light_wh_m2 = [

@@ -138,10 +138,8 @@ def operations():
     flown_m = flight_data.CURIOSITY_DRIVE_M
     for rover, met in surveys.items():
         driven_m = np.percentile(met.drives_m, (50, 90, 100))
-        name, target = (
-            f"{rover}: a sol's drive, {' / '.join(flown_m)}",
-            f"Curiosity: {listed(flown_m.values(), '{}')} m",
-        )
+        name = f"{rover}: a sol's drive, {' / '.join(flown_m)}"
+        target = f"Curiosity: {listed(flown_m.values(), '{}')} m"
         yield Figure(name, listed(driven_m, "{:.0f}") + " m", target, driven_m[-1] <= flown_m["longest"])
 
 

@@ -24,12 +24,10 @@ def incline_m(slope_deg, uphill_deg=0.0):
 def yard(heights_m=0.0, soil=Soil.BEDROCK, latitude_deg=0.0):
     """Bare ground of one soil. Edit its cells before a mission starts on it."""
     cells = records(Cell, SIZE_M, SIZE_M)
-    cells["height_m"], cells["soil"], cells["toll"], cells["access"] = (
-        heights_m,
-        soil,
-        TOLL_PER_M,
-        Access.CAMPSITE,
-    )
+    cells["height_m"] = heights_m
+    cells["soil"] = soil
+    cells["toll"] = TOLL_PER_M
+    cells["access"] = Access.CAMPSITE
     inside = np.maximum(abs(EAST_M), abs(NORTH_M)) < MIDDLE_M - EDGE_M
     cells["slope_deg"] = np.where(inside, np.rint(slopes_deg(cells["height_m"])), NO_GO)
     return Terrain(cells, 0, 0, 0, latitude_deg, 0.0)

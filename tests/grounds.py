@@ -32,12 +32,3 @@ def put_rock(terrain, east_m, north_m, diameter_m, anchored=True):
 def position_m(mission):
     chassis = mission.truth["chassis"]
     return np.array([chassis["east_m"], chassis["north_m"]])
-
-
-def repeat(mission, command, steps, until=lambda seen: False):
-    """Give one command for this many steps, or until the mission ends or an observation says to stop."""
-    for _ in range(steps):
-        seen = mission.step(command)
-        if mission.done or until(seen):
-            break
-    return seen

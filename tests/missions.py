@@ -87,12 +87,12 @@ def fly_at_random(scenario):
     return mission, commands
 
 
-def repeat(mission, command, steps):
-    """The last observation after this many steps, or at the mission's end."""
+def repeat(mission, command, steps, until=lambda seen: False):
+    """The last observation after this many steps, at the mission's end, or when one says to stop."""
     seen = mission.observe()
     for _ in range(steps):
-        if not mission.done:
-            seen = mission.step(command)
+        if mission.done or until(seen := mission.step(command)):
+            break
     return seen
 
 

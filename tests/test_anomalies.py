@@ -2,12 +2,12 @@
 
 import numpy as np
 import pytest
-from missions import NOON, ROVERS, last, repeat, small_scenario, until, with_anomaly
 
 from benchmarks.yard import incline_m, mission_on, yard
 from rover_sim import Action, Mission
 from rover_sim.mission.readings import ANOMALY_KINDS
 from rover_sim.terrain.tile import Soil
+from tests.missions import NOON, ROVERS, last, repeat, small_scenario, until, with_anomaly
 
 SEVERITY = 0.8
 

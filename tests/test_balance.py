@@ -2,11 +2,11 @@
 
 import numpy as np
 import pytest
-from missions import ROVERS, fly_at_random, last, random_scenario
 
 from rover_sim import Action, Mission, load_scenario
 from rover_sim.rover.power import Load
 from rover_sim.rover.storage import Queue
+from tests.missions import ROVERS, fly_at_random, last, random_scenario
 
 LOADS = [f"{load.name.lower()}_wh" for load in Load]
 QUEUES = [f"{queue.name.lower()}_mbit" for queue in Queue]

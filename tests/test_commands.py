@@ -4,7 +4,6 @@ import math
 
 import numpy as np
 import pytest
-from missions import ROVERS, last, random_command, random_scenario, repeat, small_scenario, until
 
 from benchmarks.yard import MIDDLE_M, mission_on, yard
 from rover_sim import Action, Activity, Command, Fleet, InputError, Mission, fly, load_controller
@@ -12,6 +11,7 @@ from rover_sim.mars.clock import BEAT_S, SOL_H
 from rover_sim.mission.readings import FLAT_BOUND, FLAT_SIZE, INTERFACE_VERSION
 from rover_sim.mission.reward import TERMS
 from rover_sim.mission.rules import REASONS
+from tests.missions import ROVERS, last, random_command, random_scenario, repeat, small_scenario, until
 
 
 def test_the_sizes_that_trained_weights_depend_on_change_only_with_the_version():
@@ -85,6 +85,14 @@ def test_a_fleet_checks_its_actions():
     for actions in (np.array([0]), np.array([0, 35]), np.array([0.0, 1.0]), [0, 1, 2]):
         with pytest.raises(InputError, match="expected 2"):
             fleet.step(actions)
+
+
+def test_a_fleet_too_large_for_memory_is_refused_before_it_is_built():
+    with pytest.raises(InputError, match="too many at once"):
+        Fleet(2000 * [small_scenario(sols=2000)])
+    vast = {"extends": "gale", "size_m": 4096}
+    with pytest.raises(InputError, match="60 maps would cover 1,007 km²"):
+        Fleet([small_scenario(site=vast, seed=seed) for seed in range(60)])
 
 
 def test_a_finished_mission_takes_no_more_steps():

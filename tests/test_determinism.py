@@ -3,14 +3,23 @@
 import copy
 import json
 import os
+import pickle
 import subprocess
 import sys
 
 import numpy as np
 import pytest
-from missions import BOULDER_FIELD, ROVERS, fly_at_random, random_scenario, repeat, small_scenario, until
 
 from rover_sim import Action, Command, Fleet, InputError, Mission, fly, load_scenario
+from tests.missions import (
+    BOULDER_FIELD,
+    ROVERS,
+    fly_at_random,
+    random_scenario,
+    repeat,
+    small_scenario,
+    until,
+)
 
 
 @pytest.fixture(scope="module")
@@ -85,6 +94,23 @@ def test_restoring_at_any_step_of_random_flights(flights):
             mission.step(command)
         assert_restores(mission, commands[middle:])
         assert mission.outcome == finished.outcome
+
+
+@pytest.mark.parametrize("duplicate", [copy.deepcopy, lambda snapshot: pickle.loads(pickle.dumps(snapshot))])
+def test_the_snapshot_of_a_long_mission_can_be_copied_and_pickled(duplicate):
+    scenario = small_scenario(rover="mmrtg", sols=20)
+    mission, twin = Mission(scenario), Mission(scenario)
+    repeat(mission, Action.SLEEP, 1500)
+    twin.restore(duplicate(mission.snapshot()))
+    assert fly(twin).outcome == fly(mission).outcome
+    assert twin.events == mission.events and np.array_equal(twin.orders, mission.orders)
+
+
+def test_a_snapshot_of_another_fleet_is_refused():
+    short, long = small_scenario(), small_scenario(sols=9)
+    for other in ([short], [short, long]):
+        with pytest.raises(InputError, match="another fleet"):
+            Fleet([short, short]).restore(Fleet(other).snapshot())
 
 
 def test_a_snapshot_of_another_scenario_is_refused():

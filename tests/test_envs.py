@@ -8,10 +8,10 @@ import pytest
 from gymnasium.error import ResetNeeded
 from gymnasium.utils.env_checker import check_env
 from gymnasium.vector import AutoresetMode, SyncVectorEnv
-from missions import small_scenario
 
 from rover_sim import Action, InputError, Mission, fly, load_scenario
 from rover_sim.mission.command import ACTIONS
+from tests.missions import small_scenario
 
 ENV = "RoverSim/Mission-v0"
 SHORT = {"recipe": {"sols": 0.75, "tiles": 4, "battery_fraction": [0.1, 0.9], "rovers": ["solar", "mmrtg"]}}
@@ -142,6 +142,10 @@ def test_returned_arrays_are_not_overwritten_by_later_steps():
         (SHORT | {"reward": "science"}, "did you mean science-only"),
         (SHORT | {"threads": 0}, "threads must be"),
         (SHORT | {"num_envs": 10**6}, "num_envs must be"),
+        ({"senario": "nominal"}, "did you mean scenario"),
+        ({"render_mode": "human"}, "for the single environment"),
+        ({"num_envs": 60_000, "scenario": small_scenario(sols=2000)}, "too many at once"),
+        ({"recipe": {"sites": {"extends": "gale", "size_m": 4096}}}, "64 maps would cover"),
     ],
 )
 def test_bad_settings_name_their_fault(settings, message):

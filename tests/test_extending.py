@@ -3,11 +3,11 @@
 import json
 
 import pytest
-from missions import last, repeat, small_scenario, until, with_anomaly
 
 from rover_sim import Action, Activity, Command, InputError, Mission, fly, forecast, load_scenario
 from rover_sim.mission.anomalies import AnomalyKind
 from rover_sim.rover.spec import Battery, Rover
+from tests.missions import last, repeat, small_scenario, until, with_anomaly
 
 RADAR = "power_w: 9\nduration_min: 12\ndata_mbit: 7\nvalue: 3\nrange_m: 200\npriority: high\n"
 LEAK = """

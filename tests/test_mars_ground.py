@@ -12,7 +12,7 @@ from rover_sim import Command, Mission, forecast, load_scenario
 from rover_sim.core.layout import records
 from rover_sim.mars.clock import SOL_S, STEP_S
 from rover_sim.mars.ground import Atmosphere, Column, conduct
-from tests.grounds import repeat
+from tests.missions import repeat
 
 EMISSION_W_M2_K4 = 0.95 * 5.670374e-8
 FROST_POINT_C = 148 - 273.15

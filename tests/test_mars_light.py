@@ -12,7 +12,7 @@ from rover_sim.core.layout import records
 from rover_sim.mars import dust
 from rover_sim.mars.clock import SOL_H, season_at
 from rover_sim.mars.light import ASYMMETRY, daily_cell_light_wh_m2, two_stream
-from tests.grounds import repeat
+from tests.missions import repeat
 
 
 def random_skies(count):

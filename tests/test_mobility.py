@@ -11,9 +11,9 @@ from rover_sim.mars.clock import STEP_S
 from rover_sim.rover import traction
 from rover_sim.rover.spec import Rover
 from rover_sim.terrain.tile import NO_GO, Soil
-from tests.grounds import position_m, put_rock, repeat
+from tests.grounds import position_m, put_rock
+from tests.missions import ROVERS, repeat
 
-ROVERS = ("solar", "mmrtg")
 FOOTPRINT_M = Rover.load("solar").body.footprint_radius_m
 OVERLAP_M = 0.03  # pymunk lets shapes sink in by up to a substep's travel
 

@@ -8,10 +8,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from missions import fly_at_random, random_scenario
 
-from rover_sim import load_record, save_record
+from rover_sim import InputError, load_record, save_record
 from rover_sim.core.atomic import new_folder
+from rover_sim.mission.record import FlightRecord
+from tests.missions import fly_at_random, random_scenario
 
 
 @pytest.fixture(scope="module")
@@ -38,6 +39,16 @@ def change_column(path, name, change):
 def change_summary(record, **changes):
     path = record / "record.json"
     path.write_text(json.dumps(json.loads(path.read_text()) | changes))
+
+
+def change_table(path, change):
+    pq.write_table(change(pq.read_table(path)), path)
+
+
+def flip_a_byte(path):
+    content = bytearray(path.read_bytes())
+    content[100] ^= 1
+    path.write_bytes(content)
 
 
 def test_a_record_gives_back_what_was_flown(flown):
@@ -98,6 +109,15 @@ def test_a_record_of_other_physics_opens_from_its_telemetry(flown, record, rover
         (lambda record: (record / "telemetry.parquet").write_bytes(b"PAR1"), "telemetry.parquet: is damaged"),
         (lambda record: (record / "record.json").write_text("{"), "record.json: is damaged"),
         (lambda record: change_summary(record, version=99), "is version 99"),
+        (lambda record: change_summary(record, outcome={}), "record.json: is damaged or missing: it lacks"),
+        (lambda record: flip_a_byte(record / "telemetry.parquet"), "checksum"),
+        (lambda record: change_table(record / "telemetry.parquet", lambda table: table[:5]), "it has 5 rows"),
+        (
+            lambda record: change_table(
+                record / "telemetry.parquet", lambda table: table.drop_columns("tau")
+            ),
+            "it lacks 'tau'",
+        ),
         (
             lambda record: change_column(record / "commands.parquet", "slot", lambda slot: slot + 99),
             "slot is out",
@@ -108,6 +128,21 @@ def test_a_damaged_record_gets_exit_2_and_names_the_file(record, rover, damage, 
     damage(record)
     result = rover("replay", record, "--verify")
     assert result.status == 2 and message in result.err
+
+
+@pytest.mark.parametrize("name", ["record.json", "commands.parquet", "events.parquet", "terrain.parquet"])
+def test_a_truncated_file_is_named(record, name):
+    content = (record / name).read_bytes()
+    (record / name).write_bytes(content[: len(content) // 2])
+    with pytest.raises(InputError, match=f"{name}: is damaged"):
+        load_record(record / "record.json")
+
+
+def test_a_report_that_cannot_be_written_leaves_the_old_one(flown, record):
+    (record / "report.html").write_text("earlier")
+    with pytest.raises(InputError, match="cannot be written"):
+        FlightRecord.of(flown[0]).save(record, True, lambda draft: (draft / "no" / "report.html").touch())
+    assert (record / "report.html").read_text() == "earlier"
 
 
 def test_a_write_that_fails_leaves_the_old_result_whole(record):

@@ -2,13 +2,13 @@
 
 import numpy as np
 import pytest
-from missions import ROVERS, last, repeat, small_scenario, until, with_anomaly
 
 from rover_sim import Action, Mission, fly, load_scenario
 from rover_sim.core.documents import shipped
 from rover_sim.mars.clock import SOL_H
 from rover_sim.mission.readings import ANOMALY_KINDS
 from rover_sim.mission.reward import LOSS_COST
+from tests.missions import ROVERS, last, repeat, small_scenario, until, with_anomaly
 
 WITH_ANOMALIES = [name for name in shipped("scenarios") if load_scenario(name).anomalies]
 

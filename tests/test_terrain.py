@@ -16,8 +16,7 @@ from rover_sim.terrain.routes import Route, Search, find_route, line_cost
 from rover_sim.terrain.site import Site
 from rover_sim.terrain.tile import NO_GO, ROCK_STEP_M, TOLL_PER_M, Access, Soil, height_m, hides_sun
 from tests.grounds import packed
-
-SITES = ("meridiani", "gusev", "gale", "jezero")
+from tests.missions import SITES
 
 
 def generated(seed=0, extends="gale", **settings):

@@ -13,8 +13,8 @@ from rover_sim.console.window import open_window
 from rover_sim.core.layout import Array, copied, records
 from rover_sim.mission import stepping
 from rover_sim.mission.anomalies import Anomaly
+from rover_sim.mission.briefings import Briefings
 from rover_sim.mission.events import Standing, describe, standing_of
-from rover_sim.mission.fleet import Briefings
 from rover_sim.mission.observation import Observation
 from rover_sim.mission.readings import Readings
 from rover_sim.mission.scenario import Scenario

@@ -9,13 +9,14 @@ from gymnasium import spaces
 
 from rover_sim.core.compiled import entry, fixed_types, kernel
 from rover_sim.core.documents import validate
-from rover_sim.core.errors import InputError
+from rover_sim.core.errors import InputError, suggest
 from rover_sim.core.layout import Array, view_as
 from rover_sim.mission.beginning import begin
 from rover_sim.mission.command import ACTIONS
 from rover_sim.mission.crew import Crew
+from rover_sim.mission.drawing import Source, draw_setup
 from rover_sim.mission.fleet import new_world
-from rover_sim.mission.pool import Source, draw_setup, listed_pool, recipe_pool, scenario_pool
+from rover_sim.mission.pool import listed_pool, recipe_pool, scenario_pool
 from rover_sim.mission.prefetching import prefetch_after
 from rover_sim.mission.readings import FLAT_BOUND, FLAT_SIZE, flatten
 from rover_sim.mission.recipe import Recipe
@@ -25,6 +26,7 @@ from rover_sim.mission.state import Cause, Workspace, World, stage_of
 from rover_sim.mission.step import step
 
 MAX_LANES = 65_536
+_SETTINGS = ("scenario", "recipe", "scenario_set", "reward", "render_mode", "threads", "autoreset_mode")
 RESET, STAY = -1, -2  # in place of an action
 RewardFunction = Callable[[dict[str, Any], Array], Any]
 
@@ -74,7 +76,10 @@ class Lanes:
         recipe: Any = None,
         scenario_set: Any = None,
         reward: str | dict[str, Any] | RewardFunction | None = None,
+        **unknown: Any,
     ) -> None:
+        for name in unknown:
+            raise InputError(f"{name} is no setting of the environment; {suggest(name, _SETTINGS)}")
         if not 1 <= count <= MAX_LANES:
             raise InputError(f"num_envs must be from 1 to {MAX_LANES:,}, not {count}")
         if sum(given is not None for given in (scenario, recipe, scenario_set)) > 1:

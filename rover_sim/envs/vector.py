@@ -11,7 +11,8 @@ from gymnasium.vector.utils import batch_space
 from rover_sim.core.errors import InputError
 from rover_sim.core.layout import Array, blank
 from rover_sim.envs import lanes
-from rover_sim.mission.fleet import Briefings, checked_actions
+from rover_sim.mission.briefings import Briefings
+from rover_sim.mission.fleet import checked_actions
 from rover_sim.mission.observation import Observations
 from rover_sim.mission.outcome import Outcome, outcomes_of
 from rover_sim.mission.readings import Readings
@@ -49,13 +50,13 @@ class MissionVectorEnv(VectorEnv[Array, Array, Array]):
     ) -> None:
         if max_episode_steps is not None:
             raise InputError("max_episode_steps is not supported; set `sols` in the recipe or scenario")
+        if render_mode is not None:
+            raise InputError("render_mode is for the single environment; use gymnasium.make")
         self._mode = AutoresetMode(autoreset_mode)
         self.metadata = {"autoreset_mode": self._mode, "render_modes": []}
         self.num_envs = num_envs
-        self.single_observation_space, self.single_action_space = (
-            lanes.observation_space(),
-            lanes.action_space(),
-        )
+        self.single_observation_space = lanes.observation_space()
+        self.single_action_space = lanes.action_space()
         self._lanes = lanes.Lanes(num_envs, _RESTARTS[self._mode], threads, **settings)
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)

@@ -25,6 +25,8 @@ from rover_sim.rover.chassis import settle
 from rover_sim.rover.power import locked_wh
 from rover_sim.rover.spec import ACTUATORS, BATTERY, ELECTRONICS, Rover
 from rover_sim.rover.storage import Queue
+from rover_sim.rover.traction import DIGGING_RADII
+from rover_sim.terrain.tile import Soil
 
 _STORM, _THERMAL, _SAND, _SENSOR = (
     ANOMALY_KINDS.index(kind) for kind in ("dust_storm", "thermal_fault", "sand_trap", "sensor_fault")
@@ -36,7 +38,6 @@ _REMEDY_COUNT = len(REMEDIES)
 _BACK_OUT = REMEDIES.index(Activity.BACK_OUT)
 _GAUGE_DOUBT = 0.03  # a gauge this far above the count is not believed
 _JUMP_K = 15.0  # no node moves this far in a step
-_DIGGING_RADII = 0.3
 
 
 @cache
@@ -96,15 +97,10 @@ def estimate(
             counted_wh + locked_wh(battery, known.battery_c) - lock_wh, 0.0, battery.capacity_wh - lock_wh
         )
         doubt = (gauge_wh - counted_wh) / battery.capacity_wh
-        trust = (
-            1.0
-            if doubt < -_GAUGE_DOUBT
-            else 0.3
-            if doubt < _GAUGE_DOUBT
-            else 0.0
-            if seen.faults[_SENSOR]
-            else 0.01 * hours
-        )
+        if doubt < _GAUGE_DOUBT:
+            trust = 1.0 if doubt < -_GAUGE_DOUBT else 0.3
+        else:
+            trust = 0.0 if seen.faults[_SENSOR] else 0.01 * hours
         known.usable_wh = counted_wh + trust * (gauge_wh - counted_wh)
 
         jump_k = seen.electronics_c - known.electronics_offset_k - known.electronics_c
@@ -146,28 +142,22 @@ def imagine(state: State, stage: Stage, kinds: Array, known: Estimate, seen: Rea
     """Make `state` the believed present, under a sky that stays at this opacity."""
     plan, rated = stage.plan, stage.rated
     copy_record(state.seen, seen)
-    state.seen.battery_fraction, state.seen.electronics_c = (
-        known.usable_wh / rated.battery.capacity_wh,
-        known.electronics_c,
-    )
+    state.seen.battery_fraction = known.usable_wh / rated.battery.capacity_wh
+    state.seen.electronics_c = known.electronics_c
     state.now, state.end, state.cause = known.now, NEVER, Cause.IN_PROGRESS
     state.today = (plan.start_beat_of_sol + state.now) // SOL_BEATS
     state.last_link = state.now - beats_in(seen.silent_h)
-    state.activity, state.payload_on, state.parked, state.arm = (
-        seen.activity,
-        seen.payload_on > 0,
-        seen.parked > 0,
-        seen.arm,
-    )
+    state.activity = seen.activity
+    state.payload_on = seen.payload_on > 0
+    state.parked = seen.parked > 0
+    state.arm = seen.arm
     state.target, state.task_instrument = seen.target_ids[0], known.instrument
     state.task_progress = known.progress * (known.progress_target == state.target)
     waits_min = rated.loads.reset_min if seen.activity == Activity.RESET else rated.loads.switch_radio_min
     state.timer_s = 60 * waits_min * seen.progress
-    state.nodes_c[ELECTRONICS], state.nodes_c[BATTERY], state.nodes_c[ACTUATORS] = (
-        known.electronics_c,
-        seen.battery_c,
-        seen.actuators_c,
-    )
+    state.nodes_c[ELECTRONICS] = known.electronics_c
+    state.nodes_c[BATTERY] = seen.battery_c
+    state.nodes_c[ACTUATORS] = seen.actuators_c
     for node in range(ACTUATORS + 1, rated.node_count):  # these have no reading
         state.nodes_c[node] = state.nodes_c[rated.linked_nodes[node]]
     state.power.usable_wh = known.usable_wh
@@ -193,15 +183,13 @@ def _imagine_chassis(state: State, stage: Stage, seen: Readings) -> None:
     chassis.steepest_tilt_deg, chassis.backing = chassis.tilt_deg, seen.backing_out > 0
     chassis.sinkage_radii = seen.sinkage
     chassis.dug_radii = (
-        seen.sinkage - chassis.static_sinkage_radii[2] if seen.sinkage > _DIGGING_RADII else 0.0
+        seen.sinkage - chassis.static_sinkage_radii[Soil.SAND] if seen.sinkage > DIGGING_RADII else 0.0
     )
     # Only the next waypoint of a loaded route is known.
     route = state.route
     route.length, route.next = seen.waypoints_left > 0, 0
-    route.east_m[0], route.north_m[0] = (
-        seen.east_m + seen.waypoint_east_m,
-        seen.north_m + seen.waypoint_north_m,
-    )
+    route.east_m[0] = seen.east_m + seen.waypoint_east_m
+    route.north_m[0] = seen.north_m + seen.waypoint_north_m
 
 
 @kernel
@@ -209,10 +197,8 @@ def _imagine_data(state: State, rated: Rover, seen: Readings) -> None:
     store = state.store
     clear_record(store)
     store.next_arrival, store.critical_made = NEVER, seen.critical_mbit > 0
-    store.queued_mbit[Queue.BACKLOG], store.queued_mbit[Queue.CRITICAL] = (
-        seen.backlog_mbit,
-        seen.critical_mbit,
-    )
+    store.queued_mbit[Queue.BACKLOG] = seen.backlog_mbit
+    store.queued_mbit[Queue.CRITICAL] = seen.critical_mbit
     store.queued_mbit[Queue.HIGH], store.queued_value[Queue.HIGH] = seen.science_mbit, seen.science_value
     state.critical_to_make = 0
     for index in range(seen.target_count):
@@ -228,7 +214,7 @@ def _imagine_faults(state: State, plan: Plan, kinds: Array, known: Estimate, see
     pending = 0
     for remedy in range(_REMEDY_COUNT):
         pending |= (seen.remedies[remedy] > 0) << remedy
-    digging = seen.sinkage > _DIGGING_RADII or seen.backing_out > 0
+    digging = seen.sinkage > DIGGING_RADII or seen.backing_out > 0
     pending |= digging << _BACK_OUT
     view_as(occurrence, np.float64)[:] = math.nan
     occurrence.at_h, occurrence.detection_delay_h = max(seen.time_h - seen.fault_age_h - 0.01, 0.0), 0.0

@@ -7,7 +7,7 @@ import numpy as np
 
 from rover_sim.core.layout import Array, records
 from rover_sim.foresight.estimation import Estimate, Futures, believed_kinds
-from rover_sim.mars.clock import BEAT_H, SOL_H, STEP_BEATS, STEPS_PER_SOL
+from rover_sim.mars.clock import BEAT_H, SOL_H, STEP_BEATS, STEPS_PER_SOL, turns_east
 from rover_sim.mission import stepping
 from rover_sim.mission.command import Command, order_table
 from rover_sim.mission.fleet import new_world
@@ -49,7 +49,7 @@ class Model:
         setups = _setups(observations)
         setups["place"] = [places[id(each.orbital_map), each.site][0] for each in briefings]
         setups["rover"] = [rovers[id(each.rover)][0] for each in briefings]
-        local_sols = [each.start_msd + each.longitude_deg % 360 / 360 for each in briefings]
+        local_sols = [each.start_msd + turns_east(each.longitude_deg) for each in briefings]
         setups["start_local_sol"] = np.rint(np.multiply(local_sols, STEPS_PER_SOL)) / STEPS_PER_SOL
         setups["column"] = catalog.starting_columns(setups["place"], setups["start_local_sol"], setups["tau"])
 

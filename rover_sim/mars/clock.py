@@ -61,6 +61,11 @@ def utc_at(msd: float) -> datetime:
     return terrestrial - _tt_minus_utc(terrestrial)
 
 
+def turns_east(longitude_deg: float) -> float:
+    """What a place's local sol is ahead of the Mars sol date."""
+    return longitude_deg % 360 / 360
+
+
 @kernel
 def days_since_j2000(msd: float) -> float:
     return (msd - _J2000_MSD) * _SOL_DAYS

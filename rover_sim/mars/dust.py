@@ -18,9 +18,7 @@ _SOL_TO_SOL_SPREAD = 0.06  # estimate
 _SETTLING_PER_SOL_TAU = 0.002 / 0.7
 _CLEANINGS_PER_SOL = 0.013  # Opportunity's dust factor rose in 37 of 408 roughly weekly reports
 _MOST_CLEANED = 0.4  # share of the dust that one gust removes, at most; estimate
-_DIMMING_PER_TAU = (
-    0.335  # in the two-stream model, a sol's light in the tropics falls by about exp(-this tau)
-)
+_DIMMING_PER_TAU = 0.335  # in the two-stream model, a tropical sol's light goes as about exp(-this tau)
 _SIGHT_LOST_PER_LIGHT_LOST = 0.9 / 0.7  # design choice: a storm that takes 70 % of light takes 90 % of sight
 
 

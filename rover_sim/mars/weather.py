@@ -140,9 +140,9 @@ def fill_period(climate: Climate, frontier: Frontier, timeline: Array) -> None:
         _shine(row, climate, frontier.column, top_w_m2, tick_sols * SOL_S)
 
         earth_cos_hour = cos_hour * cos_offset + sin_hour * sin_offset
-        earth_up = sky_direction(sin_lat, cos_lat, earth.sin_declination, earth_cos_dec, 0.0, earth_cos_hour)[
-            2
-        ]
+        _, _, earth_up = sky_direction(
+            sin_lat, cos_lat, earth.sin_declination, earth_cos_dec, 0.0, earth_cos_hour
+        )
         row.earth_up = -1.0 if earth.in_conjunction else earth_up
         row.earth_au = earth.distance_au
         row.ls_deg = season.ls_deg

@@ -137,10 +137,8 @@ class AnomalyKind(Referable):
         kind.duration_h, kind.detection_delay_h = self.duration_h or math.inf, self.detection_delay_h
         if self.storm:
             kind.is_storm, kind.rise_h, kind.decay_h = True, self.storm.rise_h, self.storm.decay_h
-            kind.loss_base, kind.loss_per_severity = (
-                self.storm.sunlight_loss.base,
-                self.storm.sunlight_loss.per_severity,
-            )
+            kind.loss_base = self.storm.sunlight_loss.base
+            kind.loss_per_severity = self.storm.sunlight_loss.per_severity
         rules = self.rules(rover)
         kind.rule_count = len(rules)
         for index, rule in enumerate(rules):

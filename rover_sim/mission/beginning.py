@@ -71,11 +71,9 @@ def _lay_plan(plan: Plan, places: Array, kinds: Array) -> None:
     copy_record(plan.tile, places[setup.place].tile)
     copy_record(climate, places[setup.place].climate)
     copy_record(climate.column, setup.column)
-    climate.seed, climate.start_local_sol, climate.ticks_per_sol = (
-        setup.seed,
-        setup.start_local_sol,
-        setup.ticks_per_sol,
-    )
+    climate.seed = setup.seed
+    climate.start_local_sol = setup.start_local_sol
+    climate.ticks_per_sol = setup.ticks_per_sol
     climate.steady_tau, climate.dust_factor, climate.varies = setup.tau, setup.dust_factor, True
     plan.tick_beats = SOL_BEATS // setup.ticks_per_sol
     plan.tick_shift = round(math.log2(plan.tick_beats))
@@ -160,9 +158,8 @@ def _worksite(
     for attempt in range(10 * _TRIES):
         bits = random_bits(seed, Stream.TARGETS, 10 * _TRIES * seen.target_count + attempt)
         bearing = bits & 63
-        away_m = nearest_m + (farthest_m * (1 + attempt // _TRIES) - nearest_m) * (bits >> 10 & 1023) * (
-            1 / 1023
-        )
+        range_m = farthest_m * (1 + attempt // _TRIES) - nearest_m
+        away_m = nearest_m + range_m * (bits >> 10 & 1023) * (1 / 1023)
         east_m, north_m = away_m * _BEARING_SINES[bearing], away_m * _BEARING_SINES[bearing + 16 & 63]
         column, row = block_at(tile, from_east_m + east_m, from_north_m + north_m)
         index = block_index(tile, column, row)

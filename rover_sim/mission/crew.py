@@ -90,5 +90,5 @@ def resolve_pause(world: World, works: Array, index: int) -> None:
     from rover_sim.rover.contact import resolve_contact  # most missions never need pymunk
 
     find_obstacles(world, works, index)
-    state, first_cell = world.states[index], world.plans["tile"]["first_cell"][index]
-    resolve_contact(state["chassis"], state["rover"], works[0]["obstacles"], world.cells[first_cell:])
+    state, first_cell = world.states[index, ...], world.plans["tile"]["first_cell"][index]
+    resolve_contact(state["chassis"], state["rover"], works[0, ...]["obstacles"], world.cells[first_cell:])

@@ -129,10 +129,8 @@ def schedule_anomaly(schedule: Schedule, climate: Climate, kind: Kind, occurrenc
         storm = climate.storms[climate.storm_count]
         climate.storm_count += 1
         storm.onset_h, storm.fading_h = at_h, end_h
-        storm.rise_h, storm.decay_h = (
-            given_or(occurrence.rise_h, kind.rise_h),
-            given_or(occurrence.decay_h, kind.decay_h),
-        )
+        storm.rise_h = given_or(occurrence.rise_h, kind.rise_h)
+        storm.decay_h = given_or(occurrence.decay_h, kind.decay_h)
         season = season_at(start_msd(climate) + (at_h + storm.rise_h) / SOL_H)
         clear_tau, peak_tau = usual_tau(climate, season.ls_deg), occurrence.peak_tau
         if math.isnan(peak_tau):

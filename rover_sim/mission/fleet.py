@@ -10,30 +10,37 @@ import numpy as np
 from rover_sim.core.compiled import fixed_types
 from rover_sim.core.errors import InputError
 from rover_sim.core.layout import Array, blank, raw_bytes, records
-from rover_sim.mars.clock import SOL_BEATS
-from rover_sim.mars.relay import Pass
-from rover_sim.mars.weather import Weather, start_msd
+from rover_sim.mars.weather import Weather
 from rover_sim.mission import stepping
+from rover_sim.mission.briefings import Briefings
 from rover_sim.mission.command import ACTIONS, Command, order_table
 from rover_sim.mission.crew import Crew
-from rover_sim.mission.observation import Briefing, Observations, ScheduledPass
+from rover_sim.mission.observation import Observations
 from rover_sim.mission.orders import OrderBook
 from rover_sim.mission.outcome import Outcome, outcomes_of
 from rover_sim.mission.readings import Readings
 from rover_sim.mission.scenario import Scenario
 from rover_sim.mission.setups import Catalog, pack_scenarios
 from rover_sim.mission.state import AFTERMATH_SOLS, Cause, Plan, State, World
-from rover_sim.rover.spec import MAX_RELAYS
-from rover_sim.terrain.site import Site
 
-_MOST_PASSES_PER_SOL = 15 * MAX_RELAYS
+MAX_BATCH_TICKS = 250_000_000  # of weather, at 56 bytes each
 _step_range = fixed_types(stepping.step_range)
+
+
+def _timeline_ticks(count: int, sols: float, ticks_per_sol: int) -> int:
+    """Of each mission. Refuses a batch whose weather would not fit in memory."""
+    ticks = math.ceil(sols + AFTERMATH_SOLS + 0.5) * int(ticks_per_sol)
+    if count * ticks > MAX_BATCH_TICKS:
+        raise InputError(
+            f"{count:,} missions of up to {sols:g} sols are too many at once;"
+            f" the limit at that length is {MAX_BATCH_TICKS // ticks:,}"
+        )
+    return ticks
 
 
 def new_world(catalog: Catalog, count: int, sols: float, ticks_per_sol: int) -> World:
     """Room for this many missions, none longer or more finely ticked than this."""
-    ticks = math.ceil(sols + AFTERMATH_SOLS + 0.5) * ticks_per_sol
-    timelines = records(Weather, count, ticks)
+    timelines = records(Weather, count, _timeline_ticks(count, sols, ticks_per_sol))
     return World(
         records(State, count),
         records(Plan, count),
@@ -60,9 +67,12 @@ class Fleet:
     """Missions that have ended ignore further commands."""
 
     def __init__(self, scenarios: Sequence[Scenario | str], threads: int = 1) -> None:
-        if not scenarios:
-            raise InputError("a fleet needs at least one scenario")
+        if isinstance(scenarios, str | Scenario) or not scenarios:
+            raise InputError("a fleet needs a list of at least one scenario")
         loaded = [each if isinstance(each, Scenario) else Scenario.load(each) for each in scenarios]
+        _timeline_ticks(
+            len(loaded), max(each.sols for each in loaded), max(each.ticks_per_sol for each in loaded)
+        )
         self._begin(*pack_scenarios(loaded), threads)
 
     @classmethod
@@ -120,40 +130,15 @@ class Fleet:
         return raw_bytes(self.world.states).copy()
 
     def restore(self, snapshot: Array) -> None:
-        raw_bytes(self.world.states)[...] = snapshot
+        states = self.world.states
+        # A longer mission's state would send the kernels past the end of this one's timeline.
+        if (
+            snapshot.size != states.nbytes
+            or (snapshot.view(states.dtype)["end"].ravel() != states["end"]).any()
+        ):
+            raise InputError("the snapshot is of another fleet")
+        raw_bytes(states)[...] = snapshot
 
     @cached_property
-    def briefings(self) -> "Briefings":
+    def briefings(self) -> Briefings:
         return Briefings(self.catalog, self.world)
-
-
-class Briefings(Sequence[Briefing]):
-    """Each is written when first asked for, since batched controllers seldom need them."""
-
-    def __init__(self, catalog: Catalog, world: World) -> None:
-        self._catalog, self._world = catalog, world
-        self._written: dict[int, Briefing] = {}
-
-    def __len__(self) -> int:
-        return len(self._world.plans)
-
-    def __getitem__(self, index: Any) -> Any:
-        if index not in self._written:
-            self._written[index] = self._write(range(len(self))[index])
-        return self._written[index]
-
-    def _write(self, index: int) -> Briefing:
-        plan = self._world.plans[index]
-        rover, terrain = self._catalog.rover_specs[plan.setup.rover], self._catalog.terrains[plan.setup.place]
-        sols = plan.setup.sols + AFTERMATH_SOLS
-        table = np.empty((math.ceil(sols + 1) * _MOST_PASSES_PER_SOL, 4))
-        count = stepping.list_passes(self._world, index, round(sols * SOL_BEATS), records(Pass, 1), table)
-        rows = sorted(table[:count].tolist(), key=lambda row: row[1])
-        passes = tuple(ScheduledPass(rover.radio.relays[int(number)].name, *rest) for number, *rest in rows)
-        place_deg = terrain.latitude_deg, terrain.longitude_deg
-        climate = {name: float(plan.climate[name]) for name in ("thermal_inertia", "albedo", "opacity_scale")}
-        site = Site(latitude_deg=place_deg[0], longitude_deg=place_deg[1], **climate)  # type: ignore[arg-type]
-        start = float(start_msd(plan.climate))
-        return Briefing(
-            rover, terrain.orbital_map, passes, *place_deg, start, site, tuple(plan.orbit_phases.tolist())
-        )

@@ -1,7 +1,8 @@
 """One mission, with its history: the step API."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from itertools import islice
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -31,6 +32,25 @@ class _Entry(NamedTuple):
     sample: bytes
     events: list[Event]
     standing: Standing
+
+    def from_the_start(self) -> Iterator["_Entry"]:
+        entries = [self]
+        while entries[-1].earlier is not None:
+            entries.append(entries[-1].earlier)
+        return reversed(entries)
+
+    def __reduce__(self) -> Any:  # pickle would recurse once for each step
+        return _linked, ([entry[1:] for entry in self.from_the_start()],)
+
+    def __deepcopy__(self, _: Any) -> "_Entry":  # the past never changes
+        return self
+
+
+def _linked(steps: list[Any]) -> _Entry | None:
+    entry = None
+    for fields in steps:
+        entry = _Entry(entry, *fields)
+    return entry
 
 
 class Snapshot(NamedTuple):
@@ -133,11 +153,7 @@ class Mission:
         self._history = snapshot.history
 
     def _entries(self) -> Iterator[_Entry]:
-        entries, entry = [], self._history
-        while entry.earlier is not None:
-            entries.append(entry)
-            entry = entry.earlier
-        return reversed(entries)
+        return islice(self._history.from_the_start(), 1, None)  # the first is a blank, before the start
 
     @property
     def last_events(self) -> list[Event]:

@@ -33,10 +33,8 @@ def set_route(state: State, stage: Stage, order: Order, weather: Weather) -> Non
         repeated = repeated and state.route_current
         east_m, north_m = order.east_m, order.north_m
         if order.activity == Activity.DRIVE_TO_TARGET:
-            east_m, north_m = (
-                state.seen.targets[state.target].east_m,
-                state.seen.targets[state.target].north_m,
-            )
+            east_m = state.seen.targets[state.target].east_m
+            north_m = state.seen.targets[state.target].north_m
         elif order.activity == Activity.PARK_SUNWARD:
             if repeated:
                 return

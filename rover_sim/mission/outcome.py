@@ -24,9 +24,7 @@ class Outcome:
     products: int
     delivered_mbit: float
     first_contact_h: float | None  # from the first onset until Earth next heard from the rover
-    critical_latency_h: (
-        float | None
-    )  # from the first onset, or the start, until the last critical data arrived
+    critical_latency_h: float | None  # from the first onset, or the start, to the last critical arrival
     lowest_battery_fraction: float
     coldest_c: float  # of the electronics
     hottest_c: float
@@ -50,6 +48,8 @@ def outcome_columns(states: Array, plans: Array) -> dict[str, Any]:
     scheduled = np.arange(schedule["anomalies"].shape[1]) < schedule["anomaly_count"][:, None]
     first_onset = np.where(scheduled, schedule["anomalies"]["onset"], NEVER).min(axis=1) % NEVER
     delivered = (store["critical_made"] > 0) & (store["critical_delivered"] == store["critical_made"])
+    latency = np.maximum(store["critical_arrival"] - first_onset, 0)
+    heard = tally["first_contact"] <= states["now"]
     return {
         "survived": states["cause"] <= Cause.COMPLETED,
         "recovered": states["recovered"].copy(),
@@ -61,14 +61,8 @@ def outcome_columns(states: Array, plans: Array) -> dict[str, Any]:
         "targets_visited": states["seen"]["targets"]["uses"].any(axis=2).sum(axis=1),
         "products": tally["products"].copy(),
         "delivered_mbit": store["delivered_mbit"].copy(),
-        "first_contact_h": np.where(
-            tally["first_contact"] <= states["now"], tally["first_contact"] - first_onset, np.nan
-        )
-        * BEAT_H,
-        "critical_latency_h": np.where(
-            delivered, np.maximum(store["critical_arrival"] - first_onset, 0), np.nan
-        )
-        * BEAT_H,
+        "first_contact_h": BEAT_H * np.where(heard, tally["first_contact"] - first_onset, np.nan),
+        "critical_latency_h": BEAT_H * np.where(delivered, latency, np.nan),
         **{
             name: tally[name].copy()
             for name in (

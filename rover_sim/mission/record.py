@@ -3,7 +3,7 @@
 import json
 import platform
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, fields
 from functools import cached_property
 from importlib.metadata import version
 from pathlib import Path
@@ -15,23 +15,35 @@ import pyarrow.parquet as pq
 from llvmlite.binding import get_host_cpu_name
 
 from rover_sim.core.atomic import new_folder
-from rover_sim.core.documents import validate
+from rover_sim.core.documents import is_file, validate
 from rover_sim.core.errors import InputError
 from rover_sim.core.layout import Array, dtype_of, records
+from rover_sim.core.stored import read_summary, read_table, reading, require
 from rover_sim.mars.clock import STEP_BEATS
 from rover_sim.mission.command import TARGET_SLOTS, Activity, Order
 from rover_sim.mission.events import Event
 from rover_sim.mission.mission import Mission
+from rover_sim.mission.outcome import Outcome
 from rover_sim.mission.readings import INTERFACE_VERSION
 from rover_sim.mission.scenario import Scenario
 from rover_sim.mission.state import PHYSICS_VERSION
-from rover_sim.mission.telemetry import unit_of
+from rover_sim.mission.telemetry import CHANNELS, unit_of
 from rover_sim.terrain.routes import MAX_WAYPOINTS
 from rover_sim.terrain.tile import Cell, MapGrid, Soil, Terrain, Unit
 
 RECORD_VERSION = 1
 RECORD_FILE, REPORT_FILE = "record.json", "report.html"
-_TERRAIN_FIELDS = ("west_m", "south_m", "seed", "latitude_deg", "longitude_deg", "grid")
+_SUMMARY_KEYS = (
+    "outcome",
+    "scenario",
+    "terrain",
+    "physics_version",
+    "machine",
+    "controller",
+    "targets",
+    "start_msd",
+)
+_TERRAIN_FIELDS = ("west_m", "south_m", "seed", "latitude_deg", "longitude_deg")
 _ACTIVITY_NAMES = [activity.name.lower() for activity in Activity]
 # Kernels index by these, so a damaged file must not reach them.
 _ORDER_RANGES = {
@@ -82,7 +94,7 @@ class FlightRecord:
             "outcome": asdict(mission.outcome),
             "start_msd": seen.briefing.start_msd,
             "targets": targets,
-            "terrain": {"shape": terrain.cells.shape}
+            "terrain": {"shape": terrain.cells.shape, "grid": terrain.grid}
             | {name: getattr(terrain, name) for name in _TERRAIN_FIELDS},
             "scenario": mission.scenario.model_dump(mode="json"),
         }
@@ -109,10 +121,10 @@ class FlightRecord:
     ) -> None:
         """`extras` adds files to the folder before it appears."""
         with new_folder(Path(folder), RECORD_FILE, overwrite) as draft:
-            fields = [
+            channels = [
                 pa.field(name, pa.float64(), metadata={"unit": unit_of(name)}) for name in self.telemetry
             ]
-            _write(pa.table(self.telemetry, pa.schema(fields)), draft / "telemetry.parquet")
+            _write(pa.table(self.telemetry, pa.schema(channels)), draft / "telemetry.parquet")
             events = pa.schema(zip(Event._fields, [pa.float64(), *3 * [pa.string()]], strict=True))
             _write(
                 pa.Table.from_pylist([event._asdict() for event in self.events], events),
@@ -128,15 +140,14 @@ class FlightRecord:
             }
             _write(pa.table(columns), draft / "terrain.parquet", **encodings)
             (draft / RECORD_FILE).write_text(json.dumps(self.summary, indent=1), encoding="utf-8")
-            (Path(folder) / REPORT_FILE).unlink(missing_ok=True)  # it tells of the flight being replaced
             if extras:
                 extras(draft)
+            (Path(folder) / REPORT_FILE).unlink(missing_ok=True)  # it tells of the flight being replaced
 
 
 def _write(table: Any, path: Path, **options: Any) -> None:
-    pq.write_table(
-        table.replace_schema_metadata({"version": str(RECORD_VERSION)}), path, compression="zstd", **options
-    )
+    versioned = table.replace_schema_metadata({"version": str(RECORD_VERSION)})
+    pq.write_table(versioned, path, compression="zstd", write_page_checksum=True, **options)
 
 
 def _order_columns(orders: Array) -> dict[str, Array]:
@@ -185,8 +196,9 @@ def _terrain_from(table: Any, described: dict[str, Any]) -> Terrain:
         cells[name] = table[name].to_numpy()
     if cells["soil"].max() >= len(Soil) or cells["unit"].max() >= len(Unit):
         raise ValueError("a soil or unit is out of range")
-    *placed, grid = (described[name] for name in _TERRAIN_FIELDS)
-    return replace(Terrain(cells.reshape(described["shape"]), *placed), grid=grid and MapGrid(*grid))
+    (rows, columns), grid = described["shape"], described.get("grid")
+    placed = {name: described[name] for name in _TERRAIN_FIELDS}
+    return Terrain(cells.reshape(rows, columns), **placed, grid=grid and MapGrid(*grid))
 
 
 def save_record(mission: Mission, folder: str | Path, controller: str = "", overwrite: bool = False) -> None:
@@ -194,27 +206,23 @@ def save_record(mission: Mission, folder: str | Path, controller: str = "", over
 
 
 def load_record(folder: str | Path) -> FlightRecord:
-    root = Path(folder)
-    path = root / RECORD_FILE
-    if not path.is_file():
+    root = Path(folder).parent if Path(folder).name == RECORD_FILE else Path(folder)
+    if not is_file(root / RECORD_FILE):
         raise InputError(f"{folder}: is no record, as it holds no {RECORD_FILE}")
-    try:
-        summary = json.loads(path.read_bytes())
-        if summary["version"] != RECORD_VERSION:
-            raise InputError(f"{path}: is version {summary['version']}; upgrade rover-sim to open it")
-        for key in ("outcome", "scenario", "terrain", "physics_version", "machine", "controller", "targets"):
-            summary[key]
-        telemetry = _read(path := root / "telemetry.parquet")
-        rows = _read(path := root / "events.parquet").to_pylist()
-        events = [Event(**row) for row in rows]
-        orders = _orders_from(_read(path := root / "commands.parquet"))
-        terrain = _terrain_from(_read(path := root / "terrain.parquet"), summary["terrain"])
-    except (OSError, ValueError, KeyError, TypeError, pa.ArrowException) as error:
-        cause = f"it lacks {error}" if isinstance(error, KeyError) else error
-        raise InputError(f"{path}: is damaged or missing: {cause}") from error
-    channels = {name: telemetry[name].to_numpy() for name in telemetry.column_names}
-    return FlightRecord(summary, terrain, orders, events, channels, str(root / RECORD_FILE))
-
-
-def _read(path: Path) -> Any:
-    return pq.ParquetFile(path).read()
+    with reading(root / RECORD_FILE) as path:
+        summary = read_summary(path, RECORD_VERSION, _SUMMARY_KEYS)
+        require((each.name for each in fields(Outcome)), summary["outcome"])
+        require(("shape", *_TERRAIN_FIELDS), summary["terrain"])
+    with reading(root / "commands.parquet") as path:
+        orders = _orders_from(read_table(path))
+    with reading(root / "telemetry.parquet") as path:
+        table = read_table(path)
+        require(CHANNELS, table.column_names)
+        if table.num_rows != len(orders) + 1:
+            raise ValueError(f"it has {table.num_rows:,} rows for {len(orders):,} commands")
+        telemetry = {name: table[name].to_numpy() for name in table.column_names}
+    with reading(root / "events.parquet") as path:
+        events = [Event(**row) for row in read_table(path).to_pylist()]
+    with reading(root / "terrain.parquet") as path:
+        terrain = _terrain_from(read_table(path), summary["terrain"])
+    return FlightRecord(summary, terrain, orders, events, telemetry, str(root / RECORD_FILE))

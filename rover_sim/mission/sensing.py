@@ -40,12 +40,10 @@ def sense(state: State, plan: Plan, rated: Rover, cells: Array, weather: Weather
     seen.silent_h = (now - state.last_link) * BEAT_H
     flagged = state.faults.active & state.faults.detected
     seen.fault_age_h = (now - state.faults.latest_detection) * BEAT_H if flagged else 0.0
-    seen.payload_on, seen.arm, seen.parked, seen.activity = (
-        state.payload_on,
-        state.arm,
-        state.parked,
-        state.activity,
-    )
+    seen.payload_on = state.payload_on
+    seen.arm = state.arm
+    seen.parked = state.parked
+    seen.activity = state.activity
     read_gauges(state, rated, weather, plan.climate.seed)
     _read_storage(state, rated)
     _read_passes(state, rated)
@@ -62,10 +60,8 @@ def sense(state: State, plan: Plan, rated: Rover, cells: Array, weather: Weather
 def read_gauges(state: State, rated: Rover, weather: Weather, seed: int) -> None:
     rover = actual_rover(state, rated)
     seen, sensors, nodes, power = state.seen, rover.sensors, rover.thermal, state.power
-    one, two = (
-        random_bits(seed, Stream.SENSORS, 2 * state.now),
-        random_bits(seed, Stream.SENSORS, 2 * state.now + 1),
-    )
+    one = random_bits(seed, Stream.SENSORS, 2 * state.now)
+    two = random_bits(seed, Stream.SENSORS, 2 * state.now + 1)
     charge = power.usable_wh / rated.battery.capacity_wh
     seen.battery_fraction = clip(
         reading(sensors.battery_fraction, charge, seen.battery_fraction, one, 0), 0.0, 1.0
@@ -182,10 +178,8 @@ def _read_targets(state: State, rated: Rover) -> None:
         seen.target_east_m[slot], seen.target_north_m[slot] = east_m, north_m
         seen.target_distance_m[slot] = length(east_m, north_m)
         seen.target_value[slot] = present * target.value_left
-        seen.target_imaged[slot], seen.target_critical[slot] = (
-            present * target.imaged,
-            present and target.critical != 0,
-        )
+        seen.target_imaged[slot] = present * target.imaged
+        seen.target_critical[slot] = present and target.critical != 0
     if state.target >= 0:
         target = seen.targets[state.target]
         for index in range(rated.instrument_count):

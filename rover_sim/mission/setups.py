@@ -1,6 +1,7 @@
 """Packing scenarios for the kernels, with the terrain, rovers and anomaly kinds that they share."""
 
 import math
+from collections import Counter
 from collections.abc import Sequence
 from datetime import UTC, date, datetime, time
 from typing import Any
@@ -9,7 +10,7 @@ import numpy as np
 
 from rover_sim.core.errors import InputError
 from rover_sim.core.layout import Array, copied, dtype_of, records
-from rover_sim.mars.clock import BEAT_S, STEP_BEATS, STEPS_PER_SOL, msd_at
+from rover_sim.mars.clock import BEAT_S, STEP_BEATS, STEPS_PER_SOL, msd_at, turns_east
 from rover_sim.mars.ground import FITTED_ATMOSPHERE
 from rover_sim.mars.weather import Climate, season_of, season_sol, spin_up
 from rover_sim.mission.anomalies import AnomalyKind
@@ -17,7 +18,7 @@ from rover_sim.mission.faults import Kind
 from rover_sim.mission.scenario import START_HOUR, Scenario, TargetSpec, default_target_count
 from rover_sim.mission.state import Place, Setup
 from rover_sim.rover.spec import Rover
-from rover_sim.terrain.building import build_terrain
+from rover_sim.terrain.building import build_terrain, check_ground
 from rover_sim.terrain.site import Site
 from rover_sim.terrain.tile import NO_GO, Access, Cell, Terrain
 
@@ -26,12 +27,10 @@ def site_climate(site: Site, latitude_deg: float, longitude_deg: float) -> Array
     """An array of one climate, with the site's part filled in."""
     climates = records(Climate, 1)
     climate = climates[0]
-    climate.latitude_rad, climate.longitude_turns = math.radians(latitude_deg), longitude_deg % 360 / 360
-    climate.thermal_inertia, climate.albedo, climate.opacity_scale = (
-        site.thermal_inertia,
-        site.albedo,
-        site.opacity_scale,
-    )
+    climate.latitude_rad, climate.longitude_turns = math.radians(latitude_deg), turns_east(longitude_deg)
+    climate.thermal_inertia = site.thermal_inertia
+    climate.albedo = site.albedo
+    climate.opacity_scale = site.opacity_scale
     climate.atmosphere, climate.steady_tau = FITTED_ATMOSPHERE, math.nan
     return climates
 
@@ -103,12 +102,12 @@ def pack_scenarios(
     rovers: dict[Any, tuple[int, Rover]] = {}
     kinds: dict[Any, tuple[int, tuple[AnomalyKind, Rover]]] = {}
     setups = records(Setup, len(scenarios))
-    for index, (scenario, setup) in enumerate(zip(scenarios, setups, strict=True)):
-        where = (
-            scenario.site,
-            scenario.ground_seed,
-            scenario.site.terrain and scenario.start_pose.position_m,
-        )
+    grounds = [
+        (each.site, each.ground_seed, each.site.terrain and each.start_pose.position_m) for each in scenarios
+    ]
+    if len(distinct := set(grounds)) > 1 and not terrains:
+        check_ground(Counter(site for site, _, _ in distinct))
+    for index, (scenario, setup, where) in enumerate(zip(scenarios, setups, grounds, strict=True)):
         if where not in places:
             places[where] = (
                 len(places),
@@ -152,7 +151,7 @@ def _pack(scenario: Scenario, setup: Any, terrain: Terrain) -> None:
         setup[name] = _or_nan(getattr(scenario, name))
     for name, value in scenario.start_pose.model_dump().items():
         setup[name] = _or_nan(value)
-    setup.start_local_sol = start_local_sol(scenario.start, terrain.longitude_deg % 360 / 360)
+    setup.start_local_sol = start_local_sol(scenario.start, turns_east(terrain.longitude_deg))
     setup.step_beats = min(round(scenario.step_s / BEAT_S), STEP_BEATS)
     setup.anomaly_count = len(scenario.anomalies)
     targets = (

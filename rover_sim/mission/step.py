@@ -154,10 +154,8 @@ def _spend(state: State, plan: Plan, rover: Rover, cells: Array, weather: Weathe
     demand_j[Load.HEATERS] += exchange_heat(state.nodes_c, rover, weather, heating, dissipated_j, tick_s)
     solar_w = 0.0
     if weather.sun_up > 0 and rover.array.area_m2 > 0:
-        sun, eye_m = (
-            (weather.sun_east, weather.sun_north, weather.sun_up),
-            chassis.height_m + rover.body.deck_height_m,
-        )
+        sun = (weather.sun_east, weather.sun_north, weather.sun_up)
+        eye_m = chassis.height_m + rover.body.deck_height_m
         shaded = hides_sun(plan.tile, cells, chassis.east_m, chassis.north_m, eye_m, sun)
         solar_w = array_w(rover, weather, chassis.grade_east, chassis.grade_north, chassis.deck_up, shaded)
     steady_w = generator_w(rover, state.now * BEAT_H)

@@ -87,18 +87,14 @@ def unit_of(channel: str) -> str:
 @kernel
 def take_sample(sample: Sample, state: State, rated: Rover, weather: Weather) -> None:
     chassis, power, store, seen = state.chassis, state.power, state.store, state.seen
-    sample.time_h, sample.local_time_h, sample.activity = (
-        state.now * BEAT_H,
-        seen.local_time_h,
-        state.activity,
-    )
+    sample.time_h = state.now * BEAT_H
+    sample.local_time_h = seen.local_time_h
+    sample.activity = state.activity
     sample.east_m, sample.north_m, sample.height_m = chassis.east_m, chassis.north_m, chassis.height_m
     sample.heading_deg = math.degrees(math.atan2(chassis.heading_east, chassis.heading_north)) % 360
-    sample.tilt_deg, sample.odometer_m, sample.wheel_travel_m = (
-        chassis.tilt_deg,
-        chassis.odometer_m,
-        chassis.wheel_m,
-    )
+    sample.tilt_deg = chassis.tilt_deg
+    sample.odometer_m = chassis.odometer_m
+    sample.wheel_travel_m = chassis.wheel_m
     sample.sinkage_radii, sample.damage = chassis.sinkage_radii, chassis.damage
     sample.sun_elevation_deg = math.degrees(math.asin(weather.sun_up))
     sample.tau, sample.dust_factor = weather.tau, weather.dust_factor
@@ -110,11 +106,9 @@ def take_sample(sample: Sample, state: State, rated: Rover, weather: Weather) ->
     sample.array_wh, sample.generator_wh = power.array_wh, power.generator_wh
     for load in range(LOADS):
         sample.loads[load] = power.loads_wh[load]
-    sample.battery_loss_wh, sample.shunted_wh, sample.unmet_wh = (
-        power.battery_loss_wh,
-        power.shunted_wh,
-        power.unmet_wh,
-    )
+    sample.battery_loss_wh = power.battery_loss_wh
+    sample.shunted_wh = power.shunted_wh
+    sample.unmet_wh = power.unmet_wh
     for queue in range(QUEUES):
         sample.queues[queue] = store.queued_mbit[queue]
     sample.in_transit_mbit = 0.0

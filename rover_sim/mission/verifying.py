@@ -38,7 +38,7 @@ def verify(record: FlightRecord) -> Verdict:
         if (strict or name != "digest") and not agree(value, record.outcome.get(name))
     ]
     for name, replayed in telemetry.items():
-        stored = record.telemetry.get(name, ())
+        stored = record.telemetry[name]
         if len(stored) != len(replayed):
             differences.append(f"{name} has {len(replayed)} samples but was recorded with {len(stored)}")
         elif not (close := np.isclose(replayed, stored, *tolerances)).all():

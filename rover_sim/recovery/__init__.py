@@ -1,1 +1,1 @@
-"""Plans and procedures that act on observations alone."""
+"""The nominal plan, contingency procedures, recovery windows, and sets of scenarios that have them."""

@@ -10,7 +10,8 @@ import pyarrow as pa
 from rover_sim.core.compiled import entry
 from rover_sim.core.errors import InputError
 from rover_sim.core.layout import Array
-from rover_sim.mission.pool import Pool, Source, draw_setup, recipe_pool
+from rover_sim.mission.drawing import Source, draw_setup
+from rover_sim.mission.pool import Pool, recipe_pool
 from rover_sim.mission.recipe import Recipe
 from rover_sim.mission.telemetry import CHANNELS, unit_of
 from rover_sim.recovery.rows import SCHEMA, row_of

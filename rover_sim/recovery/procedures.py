@@ -18,6 +18,7 @@ from rover_sim.rover.spec import Rover
 _RELAY_LEAD_H = 3.0  # a pass must start this long before the deadline for its data to be in time
 _WORK_BATTERY = 0.45
 _RADIO_BATTERY = 0.06
+_SUNK_RADII = 0.45  # deep enough to back out with no fault flagged
 _THERMAL = FAULT_FLAGS.index("thermal_fault")
 
 
@@ -66,7 +67,7 @@ def _respond(seen: Readings, rover: Rover, procedure: int) -> int:
         if is_called_for(seen, Action.SWITCH_RADIO.value):
             return Action.SWITCH_RADIO.value
     elif procedure == Procedure.BACK_OUT:
-        wanted = is_called_for(seen, Action.BACK_OUT.value) or seen.backing_out or seen.sinkage > 0.45
+        wanted = is_called_for(seen, Action.BACK_OUT.value) or seen.backing_out or seen.sinkage > _SUNK_RADII
         if wanted and is_work_time(seen) and seen.battery_fraction > _WORK_BATTERY:
             return back_out_action(seen, rover)
     return NO_ACTION

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from rover_sim.core.layout import Array, records
-from rover_sim.mars.clock import STEP_BEATS, STEPS_PER_SOL, season_at, utc_at
+from rover_sim.mars.clock import STEP_BEATS, STEPS_PER_SOL, season_at, turns_east, utc_at
 from rover_sim.mars.weather import season_of
 from rover_sim.mission.pool import Pool
 from rover_sim.mission.recipe import Recipe
@@ -69,7 +69,7 @@ def row_of(number: int, setup: Any, window: Window, draws: int, recipe: Recipe, 
         int(np.searchsorted(pool.source.mixes[0]["first_places"][: len(recipe.sites)], place, "right")) - 1
     )
     site, terrain = recipe.sites[site_index].site, pool.catalog.terrains[place]
-    msd = float(setup["start_local_sol"]) - terrain.longitude_deg % 360 / 360
+    msd = float(setup["start_local_sol"]) - turns_east(terrain.longitude_deg)
     anomalies = [
         {
             "kind": pool.catalog.kind_specs[each["kind"]].name,
@@ -129,10 +129,8 @@ def setups_of(table: Any, recipe: Recipe, pool: Pool) -> Array:
     Raises ValueError for a row that the recipe cannot have made, since kernels index by these numbers.
     """
     setups = records(Setup, table.num_rows)
-    rovers, sites = (
-        _index(table["rover_index"], len(recipe.rovers)),
-        _index(table["site_index"], len(recipe.sites)),
-    )
+    rovers = _index(table["rover_index"], len(recipe.rovers))
+    sites = _index(table["site_index"], len(recipe.sites))
     first_places = pool.source.mixes[0]["first_places"]
     tiles = _index(table["terrain_seed"].to_numpy() - recipe.terrain_seed, np.diff(first_places)[sites])
     setups["rover"], setups["place"] = rovers, first_places[sites] + tiles

@@ -1,7 +1,6 @@
 """Scenario sets on disk: explicit rows, with the recipe that gives their rovers, sites and anomaly kinds."""
 
 import hashlib
-import json
 from dataclasses import dataclass
 from functools import cached_property
 from importlib.resources import files
@@ -9,14 +8,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.parquet as pq
 import yaml
 
 from rover_sim.core.documents import FORMAT_VERSION, is_file, shipped, validate
 from rover_sim.core.errors import InputError, suggest
 from rover_sim.core.layout import Array
 from rover_sim.core.references import Referable
+from rover_sim.core.stored import read_summary, read_table, reading
 from rover_sim.mission.mission import Mission
 from rover_sim.mission.pool import Pool, recipe_pool
 from rover_sim.mission.recipe import Recipe
@@ -152,15 +150,10 @@ def load_set(reference: str | Path | ScenarioSet) -> ScenarioSet:
                 f"{reference}: holds no {SET_FILE}; if `rover generate` was cut off, run it again"
             )
         raise InputError(f"{reference}: is neither a suite nor a folder; {suggest(str(reference), suites())}")
-    try:
-        summary = json.loads(path.read_bytes())
-        if summary["version"] != SET_VERSION:
-            raise InputError(f"{path}: is version {summary['version']}; upgrade rover-sim to open it")
-        if missing := {"recipe", "physics_version", "terrain_fingerprint"} - summary.keys():
-            raise KeyError(min(missing))
-        table = pq.ParquetFile(path := folder / ROWS_FILE).read().select(SCHEMA.names).cast(SCHEMA)
-    except (OSError, ValueError, KeyError, TypeError, pa.ArrowException) as error:
-        raise InputError(f"{path}: is damaged or missing: {error}") from error
+    with reading(path):
+        summary = read_summary(path, SET_VERSION, ("recipe", "physics_version", "terrain_fingerprint"))
+    with reading(folder / ROWS_FILE) as path:
+        table = read_table(path).select(SCHEMA.names).cast(SCHEMA)
     if not table.num_rows:
         raise InputError(f"{path}: holds no scenarios")
     return ScenarioSet(str(reference), summary, table)

@@ -8,20 +8,19 @@ import numpy as np
 from rover_sim.core.errors import InputError
 from rover_sim.core.layout import Array
 from rover_sim.mars.clock import BEAT_H, STEP_BEATS
+from rover_sim.mission.rules import STEP_H
 from rover_sim.mission.scenario import Scenario
 from rover_sim.mission.setups import pack_scenarios
 from rover_sim.mission.state import Cause
 from rover_sim.recovery.procedures import PROCEDURE_NAMES, Procedure, select_procedure
 from rover_sim.recovery.trials import Trials
+from rover_sim.rover.traction import DIGGING_RADII
 from rover_sim.terrain.tile import Terrain
 
-GRID_STEPS = (
-    3  # hand-overs are tried this far apart, latest first, and the gap above the first success is searched
-)
+# Hand-overs are tried this far apart, latest first, and the gap above the first success is searched.
+GRID_STEPS = 3
 MAX_SOLS = 100
 VERDICTS = ("critical", "benign", "unrecovered")
-_STEP_H = STEP_BEATS * BEAT_H
-_DIGGING_RADII = 0.3
 
 
 class Window(NamedTuple):
@@ -30,9 +29,7 @@ class Window(NamedTuple):
     detection_h: float | None = None  # the first step at which any is flagged
     window_h: float | None = None  # from onset to the last hand-over that recovers
     window_from_detection_h: float | None = None
-    cut_short: bool = (
-        False  # the plan fails only at the mission's end, so a longer one could have a longer window
-    )
+    cut_short: bool = False  # the plan fails only at the end, so a longer mission could widen the window
     fails_first: str | None = None  # under the nominal plan: a cause of loss, or "deadline"
     fails_at_h: float | None = None
     procedure: str | None = None  # the one that recovers at the last hand-over
@@ -71,23 +68,22 @@ def certify(
             return Window("infeasible")
         trials.fly_nominal()
         onset_h = float(trials.setup["anomalies"]["at_h"][:count].min())
-        detection = -(
-            -int(trials.world.plans[0]["schedule"]["anomalies"]["detection"][:count].min()) // STEP_BEATS
-        )
+        flagged = trials.world.plans[0]["schedule"]["anomalies"]["detection"][:count].min()
+        detection = -(-int(flagged) // STEP_BEATS)
         return _search(trials, steps, onset_h, detection, grid_steps)
     if trials.state["recovered"]:
         return Window("benign", witness=trials.commands(steps))
     if natural_hazards and trials.state["cause"] == Cause.EMBEDDED:
         # The sand's onset is the last step before the wheels dug in; the next one's readings show it.
-        firm = int(np.flatnonzero(trials.trail[:steps]["chassis"]["dug_radii"] < _DIGGING_RADII)[-1])
-        return _search(trials, steps, firm * _STEP_H, firm + 1, grid_steps)
+        firm = int(np.flatnonzero(trials.trail[:steps]["chassis"]["dug_radii"] < DIGGING_RADII)[-1])
+        return _search(trials, steps, firm * STEP_H, firm + 1, grid_steps)
     return Window("infeasible")
 
 
 def _search(trials: Trials, steps: int, onset_h: float, detection: int, grid_steps: int) -> Window:
     """Success need not be monotone in time: a late hand-over can catch a pass that an earlier one misses."""
     state = trials.state
-    window = Window("benign", onset_h, detection * _STEP_H)
+    window = Window("benign", onset_h, detection * STEP_H)
     if state["recovered"]:
         return window._replace(witness=trials.commands(steps))
     cause = Cause(state["cause"])
@@ -119,8 +115,8 @@ def _search(trials: Trials, steps: int, onset_h: float, detection: int, grid_ste
     handover, procedure = found
     return window._replace(
         verdict="critical",
-        window_h=handover * _STEP_H - onset_h,
-        window_from_detection_h=(handover - detection) * _STEP_H,
+        window_h=handover * STEP_H - onset_h,
+        window_from_detection_h=(handover - detection) * STEP_H,
         cut_short=cut_short,
         procedure=PROCEDURE_NAMES[procedure],
         handover_step=handover,

@@ -1,7 +1,7 @@
 """The rover's pose on the ground, and the rocks around it."""
 
 import math
-from typing import Annotated, Any
+from typing import Annotated
 
 import numpy as np
 
@@ -201,20 +201,17 @@ def _note_block(
         north, east = divmod(_LOWEST_BIT[tall] + 0, BLOCK_M)
         tall &= tall - 1
         index = row_start(tile, south_m + north) + column_of(tile, west_m + east)
-        if stone_slot(chassis, index - tile.first_cell) < 0:
+        if not _was_shoved(chassis, index - tile.first_cell):
             east_m, north_m = rock_centre(tile, west_m + east, south_m + north)
             _note(found, index - tile.first_cell, east_m, north_m, cells[index].rock * (ROCK_STEP_M / 2))
 
 
 @kernel
-def stone_slot(chassis: Chassis, cell: int) -> int:
-    """Where a shoved stone is kept, or -1."""
-    stones: Any = chassis.stones
-    moved_cells = stones["cell"]  # Python calls this too, and reads a column far sooner than records
+def _was_shoved(chassis: Chassis, cell: int) -> bool:
     for slot in range(chassis.stone_count):
-        if moved_cells[slot] == cell:
-            return slot
-    return -1
+        if chassis.stones[slot].cell == cell:
+            return True
+    return False
 
 
 @kernel

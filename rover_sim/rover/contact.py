@@ -6,7 +6,7 @@ from typing import Any
 import pymunk
 
 from rover_sim.core.layout import Array
-from rover_sim.rover.chassis import MAX_STONES, stone_slot
+from rover_sim.rover.chassis import MAX_STONES
 from rover_sim.rover.traction import GRAVITY_M_S2
 from rover_sim.terrain.rocks import HEIGHT_PER_DIAMETER
 
@@ -22,11 +22,16 @@ _STALLED = 0.1  # share of the commanded progress below which the rover has stop
 
 
 def resolve_contact(chassis: Any, rover: Any, obstacles: Any, tile_cells: Array) -> None:
-    """Answer `chassis.bump`: the rover stops, glances off or shoves a stone, and may take damage."""
+    """Answer `chassis.bump`: the rover stops, glances off or shoves a stone, and may take damage.
+
+    Each record is given as an array of no dimensions, whose fields numpy reads several times sooner.
+    """
     bump = chassis["bump"]
     origin = pymunk.Vec2d(float(chassis["east_m"]), float(chassis["north_m"]))
     toward = pymunk.Vec2d(float(bump["toward_east"]), float(bump["toward_north"]))
     speed_m_s, duration_s = float(bump["speed_m_s"]), float(bump["duration_s"])
+    struck_cell, anchored = int(bump["rock_cell"]), tile_cells["anchored"]
+    shoved_cells = chassis["stones"]["cell"][: chassis["stone_count"]].tolist()
     space = pymunk.Space()
     space.collision_slop = 1e-4
 
@@ -40,16 +45,16 @@ def resolve_contact(chassis: Any, rover: Any, obstacles: Any, tile_cells: Array)
     )
 
     loose, head_on = [], 0.0
-    room = MAX_STONES - int(chassis["stone_count"])
+    room = MAX_STONES - len(shoved_cells)
     for cell, east_m, north_m, radius_m in obstacles["rocks"][: obstacles["count"]].tolist():
         place = pymunk.Vec2d(east_m, north_m) - origin
-        if cell == bump["rock_cell"]:
+        if cell == struck_cell:
             head_on = place.normalized().dot(toward)
-        moved_before = stone_slot(chassis, cell) >= 0
+        moved_before = cell in shoved_cells
         stone_kg = _ROCK_KG_M3 * 4 / 3 * math.pi * radius_m**3 * HEIGHT_PER_DIAMETER
         # pymunk parts overlapping bodies whatever holds them, so a stone too heavy to shove must be fixed.
         yields = _ROCK_ON_GROUND_FRICTION * stone_kg < _TRACTION * mass_kg
-        if moved_before or (yields and room > 0 and not tile_cells["anchored"][cell]):
+        if moved_before or (yields and room > 0 and not anchored[cell]):
             room -= not moved_before
             stone = _add_disc(space, space.static_body, place, radius_m, stone_kg, _ROCK_ON_GROUND_FRICTION)
             loose.append((cell, radius_m, place, stone))
@@ -64,14 +69,13 @@ def resolve_contact(chassis: Any, rover: Any, obstacles: Any, tile_cells: Array)
     bump["stopped"] = body.position.length <= _STALLED * speed_m_s * duration_s
     for cell, radius_m, place, stone in loose:
         if stone.position.get_distance(place) > 1e-4:
-            slot = stone_slot(chassis, cell)
-            if slot < 0:
-                slot = chassis["stone_count"]
-                chassis["stone_count"] += 1
-            chassis["stones"][slot] = (cell, *(origin + stone.position), radius_m)
+            if cell not in shoved_cells:
+                shoved_cells.append(cell)
+            chassis["stones"][shoved_cells.index(cell)] = (cell, *(origin + stone.position), radius_m)
+    chassis["stone_count"] = len(shoved_cells)
     # Leaning on the same rock again is one strike, not many.
-    if bump["rock_cell"] != chassis["struck_cell"]:
-        chassis["struck_cell"] = bump["rock_cell"]
+    if struck_cell != int(chassis["struck_cell"]):
+        chassis["struck_cell"] = struck_cell
         chassis["strikes"] += 1
         chassis["damage"] = min(
             chassis["damage"] + _DAMAGE_AT_5_CM_S * (head_on * speed_m_s / 0.05) ** 2, 1.0

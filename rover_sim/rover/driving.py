@@ -186,10 +186,8 @@ def begin_route(chassis: Chassis) -> None:
 def _aim(chassis: Chassis, route: Route) -> tuple[Stop, float, float, float]:
     """The direction and distance to the next waypoint not yet reached."""
     while route.next < route.length:
-        east_m, north_m = (
-            route.east_m[route.next] - chassis.east_m,
-            route.north_m[route.next] - chassis.north_m,
-        )
+        east_m = route.east_m[route.next] - chassis.east_m
+        north_m = route.north_m[route.next] - chassis.north_m
         way_m = length(east_m, north_m)
         if way_m < chassis.closest_m - 0.1:
             chassis.closest_m, chassis.wandered_m = way_m, 0.0

@@ -13,6 +13,7 @@ from rover_sim.core.compiled import kernel
 from rover_sim.rover.spec import Rover
 
 GRAVITY_M_S2 = 3.71
+DIGGING_RADII = 0.3  # from this deep, a rover counts as digging in; design choice
 EMBEDDED_RADII = 1.5  # sunk this far, the rover is lost; estimate
 LOOSE_SAND_DEG = 21.5  # gives Hidden Valley's 77 % slip on level drift of looseness 0.8; estimate
 _RUT_DEG_PER_RADIUS = 48.0  # estimate, set so that embedding starts near the 17 degrees seen in tests
