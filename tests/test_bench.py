@@ -69,6 +69,16 @@ class Stuck(BatchController):
         print("thinking")
         time.sleep(600)
 """
+FEW = """
+from rover_sim import BatchController
+
+class Few(BatchController):
+    shard_episodes = {count}
+
+    def act_batch(self, observations):
+        self.interventions = len(observations)
+        return [0] * len(observations)
+"""
 RESTLESS = """
 class Restless:
     def act(self, observation):
@@ -119,6 +129,14 @@ def test_workers_and_dask_give_the_same_benchmark(baselines, tmp_path, monkeypat
         assert (
             bench("smoke", tuned, "far", workers=workers)["digest"] == bench("smoke", tuned, "near")["digest"]
         )
+
+
+def test_a_controller_may_ask_for_smaller_shards(write, rover):
+    write("few.py", FEW.format(count=7))
+    bench("smoke", ["few.py:Few"], "out", workers=Workers(1))
+    assert pq.read_table("out/episodes.parquet")["interventions"].to_pylist() == [7] * 14 + [6] * 6
+    write("none.py", FEW.format(count=0))
+    assert "shard_episodes must be from 1" in rover("bench", "smoke", "-c", "none.py:Few", "--out", "no").err
 
 
 def test_a_controller_that_misbehaves_fails_only_those_episodes(tmp_path, capsys):

@@ -36,6 +36,8 @@ class Planner(BatchController):
 class Lookahead(Filter):
     """Plans science and targets on sampled forecasts, under the filter's constraints."""
 
+    shard_episodes = 100  # it is slow
+
     def __init__(self, constraints: Any = None) -> None:
         settings = load_constraints(constraints)
         if "relay_doubt_h" not in settings.model_fields_set:  # its plans count on every pass

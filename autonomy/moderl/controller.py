@@ -15,6 +15,8 @@ from rover_sim.toolkit import Observation, Overlay, validate
 class ModeRL(GuardedDriving):
     """Learns from slip where firm ground turns to sand, and plans its drives to keep out."""
 
+    shard_episodes = 10  # it is slow
+
     def __init__(
         self, weights: str | Path | None = None, thresholds: str | None = None, **settings: Any
     ) -> None:

@@ -23,6 +23,8 @@ _CHOICES_SHOWN = 3
 class Pacman(BatchController):
     """Plans from causal laws, and learns from your approval and disapproval."""
 
+    shard_episodes = 10  # it is slow
+
     def __init__(
         self,
         laws: str | Path | None = None,

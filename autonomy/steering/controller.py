@@ -38,6 +38,8 @@ _OPERATOR_BATTERY, _OPERATOR_SLIP, _OPERATOR_SINKAGE = 0.4, 0.85, 0.6
 class Diffusion:
     """Flight rules on learned routes, which an operator can steer."""
 
+    shard_episodes = 10  # it is slow
+
     def __init__(self, thresholds: str | None = None, **settings: Any) -> None:
         from autonomy.steering.steerer import Steerer  # torch is slow to import
 

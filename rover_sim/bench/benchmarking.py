@@ -8,10 +8,9 @@ from typing import Any
 
 import pyarrow as pa
 
-from rover_sim.bench.fliers import TIME_LIMIT_S, Flier, is_shipped
+from rover_sim.bench.fliers import TIME_LIMIT_S, Flier, is_shipped, shard_episodes
 from rover_sim.bench.runner import Job
 from rover_sim.bench.statistics import summarise
-from rover_sim.bench.supervising import is_batched
 from rover_sim.bench.workers import Shard, Workers
 from rover_sim.control.provenance import cautions
 from rover_sim.control.registry import parse_controller
@@ -21,8 +20,6 @@ from rover_sim.recovery.sets import ScenarioSet, load_set
 
 BENCH_VERSION = 1
 SUMMARY_FILE = "summary.json"
-_BATCH_EPISODES = 500  # in a shard
-_LONE_EPISODES = 100  # flown one by one, so slower: smaller shards share the cores and save work sooner
 
 
 def bench(
@@ -58,10 +55,12 @@ def bench(
     part_of = cache(scenarios.part)  # controllers share the copies
     shards = []
     for index, spec in enumerate(specs):
-        size = _BATCH_EPISODES if is_shipped(spec) or is_batched(spec) else _LONE_EPISODES
+        size = shard_episodes(spec)
         for first in range(0, len(scenarios), size):
             part = part_of(first, size)
-            shards.append(Shard(f"{index:03}-{first:08}", len(part), partial(fliers[index], part)))
+            shards.append(
+                Shard(f"{index:03}-{first:08}-{len(part)}", len(part), partial(fliers[index], part))
+            )
     job.run(shards, workers or Workers(), "Flying episodes")
     episodes = pa.concat_tables(job.merge(shards, "episodes", BENCH_VERSION))
     summary = {

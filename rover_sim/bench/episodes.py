@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from rover_sim.control.controller import BatchController, controller_seed
+from rover_sim.control.controller import act_any, controller_seeds, reset_any
 from rover_sim.control.registry import ControllerSpec
 from rover_sim.core.errors import InputError
 from rover_sim.core.layout import Array
@@ -33,28 +33,22 @@ def fly_together(
     `on_call` is told each time that the controller is about to be called.
     """
     fleet = Fleet.from_setups(catalog, setups)
-    seeds = np.array([controller_seed(seed) for seed in setups["seed"].tolist()])
-    causes = fleet.world.states["cause"]
-    pilot: Any = _guarded(spec.make)
-    batched = isinstance(pilot, BatchController)
-    if batched:
-        _guarded(pilot.reset_batch, seeds)
-    elif hasattr(pilot, "reset"):
-        _guarded(pilot.reset, int(seeds[0]))
-    observations, times_s = fleet.observe(), []
-    steps = np.zeros(len(fleet), np.int64)
-    while (flying := causes == 0).any():
+    pilot = _guarded(spec.make)
+    _guarded(reset_any, pilot, controller_seeds(setups["seed"]))
+    causes, steps = fleet.world.states["cause"], np.zeros(len(fleet), np.int64)
+    observations, times_s, ended = fleet.observe(), [], 0
+    while ended < len(setups):
         on_call()
         started = time.perf_counter()
-        commands = (
-            _guarded(pilot.act_batch, observations) if batched else [_guarded(pilot.act, observations[0])]
-        )
+        commands = _guarded(act_any, pilot, observations)
         times_s.append(time.perf_counter() - started)
-        steps += flying
         try:
             observations = fleet.step(commands)
         except (InputError, TypeError) as error:
             raise ControllerFailure("controller_nonsense", str(error)) from None
+        if np.count_nonzero(causes) > ended:  # seldom, so that a lone mission's step does little array work
+            steps[(causes != 0) & (steps == 0)] = len(times_s)
+            ended = int(np.count_nonzero(steps))
     interventions = _guarded(
         lambda: np.broadcast_to(np.asarray(getattr(pilot, "interventions", 0), np.int64), len(fleet))
     )

@@ -12,7 +12,7 @@ from typing import Any
 import pyarrow as pa
 
 from rover_sim.bench.episodes import fly_all, fly_together
-from rover_sim.bench.supervising import Supervisor
+from rover_sim.bench.supervising import Supervisor, is_batched
 from rover_sim.control.registry import ControllerSpec, parse_controller
 from rover_sim.core.errors import InputError
 from rover_sim.core.layout import Array
@@ -21,6 +21,8 @@ from rover_sim.mission.setups import Catalog
 from rover_sim.recovery.sets import ScenarioSet
 
 TIME_LIMIT_S = 5.0
+_BATCH_EPISODES = 500  # in a shard
+_LONE_EPISODES = 100  # flown one by one, so slower: smaller shards share the cores and save work sooner
 _FROM_SET = ("id", "anomaly", "verdict", "window_h")
 _TYPES = {bool: pa.bool_(), str: pa.string(), int: pa.int64()}
 _EPISODE = pa.schema(
@@ -76,12 +78,22 @@ class Flier:
 
 
 def _fly_here(spec: ControllerSpec, catalog: Catalog, setups: Array) -> list[dict[str, Any]]:
-    return fly_all(partial(fly_together, spec, catalog), setups, together=True)
+    return fly_all(partial(fly_together, spec, catalog), setups, is_batched(spec))
 
 
 def is_shipped(spec: ControllerSpec) -> bool:
     factories = [spec.factory, *(wrapper for wrapper, _ in spec.wrappers)]
     return all(factory.__module__.startswith("autonomy.") for factory in factories)
+
+
+def shard_episodes(spec: ControllerSpec) -> int:
+    """A controller's class may name its own number, as a slow one should."""
+    count = getattr(spec.factory, "shard_episodes", _BATCH_EPISODES if is_batched(spec) else _LONE_EPISODES)
+    if not isinstance(count, int) or not 1 <= count <= _BATCH_EPISODES:
+        raise InputError(
+            f"controller {spec.text}: shard_episodes must be from 1 to {_BATCH_EPISODES}, not {count!r:.40}"
+        )
+    return count
 
 
 def _check(spec: ControllerSpec) -> None:

@@ -10,7 +10,7 @@ import numpy as np
 from rover_sim.bench.episodes import ControllerFailure, fly_together
 from rover_sim.bench.runner import write_json
 from rover_sim.bench.supervising import is_batched
-from rover_sim.control.controller import BatchController
+from rover_sim.control.controller import BatchController, act_any, reset_any
 from rover_sim.control.registry import parse_controller
 from rover_sim.core.atomic import check_free, new_folder
 from rover_sim.core.errors import InputError
@@ -38,14 +38,11 @@ class _Watched(BatchController):
         return self._controller.interventions
 
     def reset_batch(self, seeds: Array) -> None:
-        if isinstance(self._controller, BatchController):
-            self._controller.reset_batch(seeds)
-        elif hasattr(self._controller, "reset"):
-            self._controller.reset(int(seeds[0]))
+        reset_any(self._controller, seeds)
 
     def act_batch(self, observations: Observations) -> Any:
         inner, batched = self._controller, isinstance(self._controller, BatchController)
-        commands = inner.act_batch(observations) if batched else [inner.act(observations[0])]
+        commands = act_any(inner, observations)
         counted = np.broadcast_to(inner.interventions, len(observations)).copy()
         overruled, self._counted = counted > self._counted, counted
         changes = np.full(len(observations), "", object)

@@ -9,7 +9,7 @@ import numpy as np
 from rover_sim.bench.trajectories import Trajectory
 from rover_sim.console.demonstrations import nearest_action
 from rover_sim.console.flight import Flight
-from rover_sim.control.controller import BatchController, controller_seed
+from rover_sim.control.controller import BatchController, act_any, controller_seeds, reset_any
 from rover_sim.control.registry import load_controller, parse_controller
 from rover_sim.core.compiled import entry
 from rover_sim.core.errors import InputError
@@ -57,13 +57,10 @@ def _facts(rover: Rover, outcome: Outcome) -> dict[str, Any]:
 
 
 def _fly(fleet: Fleet, names: list[str]) -> list[dict[str, Any]]:
-    seeds = np.array([controller_seed(seed) for seed in fleet.world.plans["setup"]["seed"].tolist()])
-    pilots: list[Any] = [load_controller(name) for name in names]
+    seeds = controller_seeds(fleet.world.plans["setup"]["seed"])
+    pilots = [load_controller(name) for name in names]
     for pilot in pilots:
-        if isinstance(pilot, BatchController):
-            pilot.reset_batch(seeds)
-        elif hasattr(pilot, "reset"):
-            pilot.reset(int(seeds[0]))
+        reset_any(pilot, seeds)
     rows: dict[str, list[Array]] = defaultdict(list)
     lengths, unmeasured = np.zeros(len(fleet), np.int64), np.full(len(fleet), np.nan, np.float32)
     while True:
@@ -98,7 +95,7 @@ def _reward(terms: Array) -> Array:
 
 def _decide(pilot: Any, fleet: Fleet, seen: Observations) -> tuple[Array, Array]:
     """Rows in the table of orders, and the actions nearest to them."""
-    commands: Any = pilot.act_batch(seen) if isinstance(pilot, BatchController) else [pilot.act(seen[0])]
+    commands = act_any(pilot, seen)
     if isinstance(commands, np.ndarray):
         actions = checked_actions(commands, len(fleet))
         return actions, actions

@@ -1,7 +1,7 @@
 """What a controller is."""
 
 from abc import ABC, abstractmethod
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -21,17 +21,37 @@ class BatchController(ABC):
     """A controller that decides for many missions at once. One mission is its batch of one."""
 
     @abstractmethod
-    def act_batch(self, observations: Observations) -> Array:
-        """An action for each mission."""
+    def act_batch(self, observations: Observations) -> Any:
+        """An array with an action for each mission, or a list with a command or an action for each."""
 
     def reset_batch(self, seeds: Array) -> None:  # noqa: B027
         """Called with a seed for each mission before the first step."""
 
     def act(self, observation: Observation) -> Command:
-        return Command.from_action(self.act_batch(observation.as_batch())[0])
+        command = self.act_batch(observation.as_batch())[0]
+        return command if isinstance(command, Command) else Command.from_action(command)
 
     def reset(self, seed: int) -> None:
         self.reset_batch(np.array([seed]))
+
+
+def reset_any(controller: Any, seeds: Array) -> None:
+    """Of either kind. One that is no `BatchController` flies a batch of one."""
+    if isinstance(controller, BatchController):
+        controller.reset_batch(seeds)
+    elif hasattr(controller, "reset"):
+        controller.reset(int(seeds[0]))
+
+
+def act_any(controller: Any, observations: Observations) -> Any:
+    """What `act_batch` gives, from a controller of either kind."""
+    if isinstance(controller, BatchController):
+        return controller.act_batch(observations)
+    return [controller.act(observations[0])]
+
+
+def controller_seeds(scenario_seeds: Array) -> Array:
+    return np.array([controller_seed(seed) for seed in scenario_seeds.tolist()])
 
 
 def controller_seed(scenario_seed: int) -> int:
