@@ -54,6 +54,7 @@ def test_the_default_mix_is_70_percent_critical(reference):
         "set.json",
         "job.json",
         "report.html",
+        "report-figures",
     }
 
 

@@ -2,6 +2,7 @@
 
 import re
 from html.parser import HTMLParser
+from xml.etree import ElementTree
 
 import pytest
 from missions import repeat, small_scenario, with_anomaly
@@ -10,6 +11,7 @@ from rover_sim import Action, Mission, fly, load_scenario
 from rover_sim.mission.record import FlightRecord
 from rover_sim.report.explaining import explain
 from rover_sim.report.flight import write_report
+from rover_sim.report.resources import resource_charts
 
 
 class Page(HTMLParser):
@@ -27,15 +29,22 @@ class Page(HTMLParser):
         self.text += data
 
 
+def words_in(svg):
+    return {each.text for each in ElementTree.parse(svg).findall(".//{*}text")}
+
+
 def why(mission):
     return " ".join(explain(FlightRecord.of(mission)))
 
 
-def test_the_report_is_one_file_with_the_map_the_charts_and_the_ending(tmp_path):
+def test_the_report_shows_the_map_the_charts_and_the_ending(tmp_path):
     mission = fly("dust-storm", "greedy")
     page = Page(mission, tmp_path)
     assert page.tags.count("svg") == 2 and "image" in page.tags
-    assert all(link.startswith(("#", "data:")) for link in page.links)
+    figures = [link for link in page.links if not link.startswith(("#", "data:"))]
+    assert figures == ["report-figures/traverse.svg", "report-figures/resources.svg"]
+    assert {"East (m)", "Lost", "10"} <= words_in(tmp_path / figures[0])
+    assert "Battery (% usable)" in words_in(tmp_path / figures[1])
     for text in (why(mission), "Lost", mission.outcome.digest, f"{mission.outcome.distance_m:.0f} m"):
         assert text in page.text
 
@@ -51,6 +60,26 @@ def test_users_text_stays_text(tmp_path):
     )
     page = Page(fly(scenario), tmp_path, controller=text)
     assert "script" not in page.tags and page.text.count(text) >= 7
+
+
+def test_users_text_stays_text_in_a_benchmarks_figures(rover, tmp_path):
+    labels = ["$a^2$ <b>&", "_$\\frac{$", "火星\x01"]
+    named = [word for label in labels for word in ("-c", f"safe-mode,label={label}")]
+    assert rover("bench", "smoke", *named, "--workers", 1, "--out", "bench").status == 0
+    for name in ("overall", "by-anomaly"):
+        assert {*labels[:2], "火星\ufffd"} <= words_in(tmp_path / f"bench/report-figures/{name}.svg")
+
+
+def test_a_long_missions_bands_reach_its_extremes():
+    record = FlightRecord.of(fly(small_scenario(sols=41), "safe-mode"))
+    _, battery, *_ = resource_charts(record).axes
+    high, edges_h, low = battery.patches[1].get_data()
+    charge = 100 * record.telemetry["battery_fraction"]
+    assert (low.min(), high.max(), edges_h[-1]) == (
+        charge.min(),
+        charge.max(),
+        record.telemetry["time_h"][-1],
+    )
 
 
 def test_a_flight_of_no_steps_and_no_targets_has_a_report(tmp_path):

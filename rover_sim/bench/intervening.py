@@ -19,7 +19,7 @@ from rover_sim.mission.events import spoken
 from rover_sim.mission.observation import Observations
 from rover_sim.mission.readings import FAULT_FLAGS
 from rover_sim.recovery.sets import load_set
-from rover_sim.report.interventions import READINGS, interventions_page
+from rover_sim.report.interventions import READINGS, write_interventions_report
 
 INTERVENTIONS_VERSION = 1
 SUMMARY_FILE = "interventions.json"
@@ -103,6 +103,6 @@ def report_interventions(
         ],
     }
     with new_folder(out, SUMMARY_FILE, overwrite) as draft:
-        (draft / "report.html").write_text(interventions_page(summary, steps), encoding="utf-8")
+        write_interventions_report(summary, steps, draft)
         write_json(draft / SUMMARY_FILE, summary)
     return summary

@@ -72,14 +72,14 @@ def _fly_explained(mission: "Mission", pilot: Any) -> "list[Moment]":
     from rover_sim.control.flying import fly
     from rover_sim.report.overlays import Moments
 
-    driving, resting = Moments(), Moments()
+    moments = Moments()
 
     def ask(before: Any, after: Any) -> None:
-        if after.moved_m > 0 or not driving:
-            (driving if after.moved_m > 0 else resting).add(before.time_h, settled(pilot.explain()))
+        if moments.wants(driving := after.moved_m > 0):
+            moments.add(before.time_h, settled(pilot.explain()), driving)
 
     fly(mission, pilot, ask)
-    return (driving or resting).chosen()
+    return moments.chosen()
 
 
 def replay(

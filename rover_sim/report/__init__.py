@@ -1,1 +1,1 @@
-"""Self-contained HTML reports."""
+"""HTML reports, with their figures as vector files."""

@@ -5,11 +5,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from markupsafe import Markup
+from matplotlib.figure import Figure
 
-from rover_sim.core.atomic import new_file
 from rover_sim.mission.events import spoken
-from rover_sim.report.pages import PALE, SERIES, as_svg, chart, render
+from rover_sim.report.pages import PALE, SERIES, chart, write_page
 
 _MARKERS = "osD^vPX*"
 _TITLES = {"recovered": "Recovered (%)", "survived": "Survived (%)", "science": "Science"}
@@ -20,8 +19,9 @@ def write_bench_report(summary: dict[str, Any], folder: Path) -> None:
     controllers = summary["controllers"]
     labels = list(controllers)
     causes = sorted({cause for row in controllers.values() for cause in row["failures"]})
-    page = render(
+    write_page(
         "benchmark.html",
+        folder,
         summary=summary,
         controllers=controllers,
         overall=_dot_chart({"": {"controllers": controllers}}, labels),
@@ -40,8 +40,6 @@ def write_bench_report(summary: dict[str, Any], folder: Path) -> None:
         ],
         causes=causes,
     )
-    with new_file(folder / "report.html") as draft:
-        draft.write_text(page, encoding="utf-8")
 
 
 def _oriented(group: dict[str, Any], one: str, other: str) -> dict[str, Any]:
@@ -66,7 +64,7 @@ def _shortened(label: str) -> str:
     return label if len(label) <= _LONGEST_LABEL else f"{label[: kept - 1]}…{label[-kept:]}"
 
 
-def _dot_chart(groups: dict[str, Any], labels: list[str]) -> Markup:
+def _dot_chart(groups: dict[str, Any], labels: list[str]) -> Figure:
     """A row of dots with intervals for each controller, in a band for each group."""
     alone = len(groups) == 1
     legend_in = 0 if alone else 0.25 * -(-len(labels) // 4) + 0.1
@@ -118,4 +116,4 @@ def _dot_chart(groups: dict[str, Any], labels: list[str]) -> Markup:
             ]
             panels[0].set_yticks(range(len(groups)), ticks)
             figure.legend(handles, names, loc="lower center", ncols=min(len(labels), 4))
-        return as_svg(figure)
+    return figure

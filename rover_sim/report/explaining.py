@@ -22,7 +22,7 @@ def verdict(outcome: dict[str, object]) -> str:
 
 def explain(record: FlightRecord) -> list[str]:
     cause, end_h = Cause[record.outcome["cause"].upper()], record.telemetry["time_h"][-1]
-    ending = ENDINGS.get(cause, "The flight was saved")
+    ending = ENDINGS.get(cause, "The flight is unfinished")
     sentences = [f"{ending}, after {end_h:.1f} h ({record.outcome['sols']:.1f} sols)."]
     sentences += [*_anomalies(record), *_responses(record), _physical_cause(record, cause)]
     if record.outcome["survived"]:

@@ -1,16 +1,15 @@
 """The report of one flight."""
 
 from collections.abc import Sequence
-from itertools import groupby
 from pathlib import Path
-from typing import Any
 
 from rover_sim.mars.clock import season_at, utc_at
-from rover_sim.mission.events import Event, spoken
-from rover_sim.mission.record import REPORT_FILE, FlightRecord
+from rover_sim.mission.events import spoken
+from rover_sim.mission.record import FlightRecord
 from rover_sim.report.explaining import explain, verdict
+from rover_sim.report.folding import folded
 from rover_sim.report.overlays import Moment, overlay_panels
-from rover_sim.report.pages import render
+from rover_sim.report.pages import write_page
 from rover_sim.report.resources import resource_charts
 from rover_sim.report.traverse import traverse_map
 from rover_sim.rover.power import Load
@@ -23,8 +22,9 @@ def write_report(record: FlightRecord, folder: Path, moments: Sequence[Moment] =
     scenario, terrain, start_msd = record.summary["scenario"], record.terrain, record.summary["start_msd"]
     totals = {name: values[-1] for name, values in record.telemetry.items()}
     site, hemisphere = scenario["site"], "N" if terrain.latitude_deg >= 0 else "S"
-    page = render(
+    write_page(
         "flight.html",
+        folder,
         scenario=scenario,
         summary=record.summary,
         outcome=record.outcome,
@@ -42,19 +42,9 @@ def write_report(record: FlightRecord, folder: Path, moments: Sequence[Moment] =
         charge_wh=totals["charge_wh"] - record.telemetry["charge_wh"][0],
         totals=totals,
         instruments=[spoken(each["name"]) for each in scenario["rover"]["instruments"]],
-        notable=_folded(
-            [event for event in record.events if event.severity != "info" or event.kind in _NOTABLE]
+        notable=list(
+            folded(event for event in record.events if event.severity != "info" or event.kind in _NOTABLE)
         ),
-        events=_folded(record.events),
+        events=list(folded(record.events)),
         most_events=_MOST_EVENTS,
     )
-    (folder / REPORT_FILE).write_text(page, encoding="utf-8")
-
-
-def _folded(events: list[Event]) -> list[tuple[Any, int]]:
-    """Each run of one message as its first event and a count."""
-    runs = [
-        list(run)
-        for _, run in groupby(events, lambda event: "veto" if event.kind == "veto" else event.message)
-    ]
-    return [(run[0], len(run)) for run in runs]

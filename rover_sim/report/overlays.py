@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
-from markupsafe import Markup
 from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap, to_rgb
+from matplotlib.figure import Figure
 from matplotlib.patches import Circle
 
 from rover_sim.mission.record import FlightRecord
-from rover_sim.report.pages import BLUE, GREEN, GREY, INK, ORANGE, RED, as_svg, chart
+from rover_sim.report.pages import BLUE, GREEN, GREY, INK, ORANGE, RED, TARGET, chart
 from rover_sim.terrain.tile import Soil
 
 if TYPE_CHECKING:
@@ -29,19 +29,25 @@ class Moment(NamedTuple):
 
 
 class Moments:
-    """Keeps overlays spread over a flight of any length, in bounded memory."""
+    """Keeps overlays spread over a flight, in bounded memory: those of drives, if there are any."""
 
     def __init__(self) -> None:
+        self._begin(of_drives=False)
+
+    def _begin(self, of_drives: bool) -> None:
+        self._of_drives = of_drives
         self._kept: list[Moment] = []
         self._last: Moment | None = None
         self._count, self._stride = 0, 1
 
-    def __bool__(self) -> bool:
-        return self._count > 0
+    def wants(self, driving: bool) -> bool:
+        return driving or not self._of_drives
 
-    def add(self, time_h: float, overlay: "Overlay | None") -> None:
-        if overlay is None or not any(overlay):
+    def add(self, time_h: float, overlay: "Overlay | None", driving: bool = False) -> None:
+        if overlay is None or not any(overlay) or not self.wants(driving):
             return
+        if driving and not self._of_drives:
+            self._begin(of_drives=True)
         self._last = Moment(time_h, overlay)
         if self._count % self._stride == 0:
             self._kept.append(self._last)
@@ -63,22 +69,22 @@ def overlay_panels(record: FlightRecord, moments: Sequence[Moment]) -> list[dict
     ]
 
 
-def _map(record: FlightRecord, moment: Moment) -> Markup:
+def _map(record: FlightRecord, moment: Moment) -> Figure:
     """All the maps of a flight cover the same square, so that they can be compared."""
     track_m = np.column_stack([record.telemetry["east_m"], record.telemetry["north_m"]])
     so_far_m = track_m[: max(np.searchsorted(record.telemetry["time_h"], moment.time_h + 1e-3), 1)]
     middle_m, half_m = (track_m.min(0) + track_m.max(0)) / 2, np.ptp(track_m, axis=0).max() / 2 + _MARGIN_M
     low_m, high_m = middle_m - half_m, middle_m + half_m
-    with chart(3.4, 3.3) as figure:
-        axes = figure.add_axes((0.11, 0.08, 0.87, 0.9), aspect=1)
+    with chart(3.4, 3.35) as figure:
+        axes = figure.add_axes((0.17, 0.14, 0.81, 0.84), aspect=1, xlabel="East (m)", ylabel="North (m)")
         _draw_true_sand(axes, record, low_m, high_m)
         _draw_overlay(axes, moment.overlay)
         axes.plot(*so_far_m.T, color=BLUE)
         targets_m = [(each["east_m"], each["north_m"]) for each in record.summary["targets"]]
-        axes.plot(*np.reshape(targets_m, (-1, 2)).T, "D", color=INK, markerfacecolor="#ffd84d", markersize=4)
+        axes.plot(*np.reshape(targets_m, (-1, 2)).T, "D", color=INK, markerfacecolor=TARGET, markersize=4)
         axes.plot(*so_far_m[-1], "o", color="white", markerfacecolor=BLUE, markersize=7)
         axes.set(xlim=(low_m[0], high_m[0]), ylim=(low_m[1], high_m[1]))
-        return as_svg(figure)
+    return figure
 
 
 def _draw_true_sand(axes: Axes, record: FlightRecord, low_m: Any, high_m: Any) -> None:

@@ -1,10 +1,14 @@
-"""What every report shares: the template engine, the look of its charts, and how they are embedded."""
+"""What every report shares: the look of its charts, and how its page and figures are written."""
 
 import io
+import re
 import shlex
+import shutil
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 import matplotlib
@@ -12,6 +16,11 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
+
+from rover_sim.core.atomic import new_file
+from rover_sim.mission.record import REPORT_FILE
+
+FIGURES_FOLDER = "report-figures"
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 BLUE, ORANGE, GREEN, RED, PURPLE, SKY, YELLOW = (
@@ -23,11 +32,12 @@ BLUE, ORANGE, GREEN, RED, PURPLE, SKY, YELLOW = (
     "#56b4e9",
     "#f0e442",
 )
-INK, GREY, PALE = "#22262b", "#7b838c", "#eceef1"
+INK, GREY, PALE, TARGET = "#22262b", "#7b838c", "#eceef1", "#ffd84d"
 SERIES = (BLUE, ORANGE, GREEN, RED, PURPLE, SKY, INK, GREY)
 
 _STYLE: dict[Any, Any] = {
     "svg.fonttype": "none",
+    "pdf.fonttype": 42,  # TrueType; many journals refuse the default, Type 3
     "svg.hashsalt": "rover-sim",
     "font.size": 9,
     "text.parse_math": False,
@@ -43,6 +53,8 @@ _STYLE: dict[Any, Any] = {
     "axes.prop_cycle": cycler(color=SERIES),
     "xtick.color": GREY,
     "ytick.color": GREY,
+    "xtick.labelcolor": INK,
+    "ytick.labelcolor": INK,
     "legend.frameon": False,
     "lines.linewidth": 1.4,
 }
@@ -50,15 +62,19 @@ _STYLE: dict[Any, Any] = {
 
 @contextmanager
 def chart(width_in: float, height_in: float, **options: Any) -> Iterator[Figure]:
-    """A figure in the house style. Save it before the block ends."""
+    """A figure in the house style. Unless it is for `write_page`, save it before the block ends."""
     with matplotlib.rc_context(_STYLE):
         yield Figure((width_in, height_in), **options)
 
 
-def as_svg(figure: Figure) -> Markup:
-    text = io.StringIO()
-    figure.savefig(text, format="svg", dpi=130, metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
-    return Markup(text.getvalue()[text.getvalue().index("<svg") :])
+def _svg(figure: Figure) -> str:
+    text, undated = io.StringIO(), dict.fromkeys(("Date", "Creator", "Format", "Type"))
+    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # text stays text, and a viewer finds it a font
+        figure.savefig(text, format="svg", dpi=200, metadata=undated)
+    svg = re.sub(r"[\x00-\x08\x0b-\x1f]", "\ufffd", text.getvalue())  # XML forbids these
+    # Ground goes in at a pixel a cell, and a viewer smooths it far sooner than matplotlib would.
+    return re.sub(r"image-rendering:[\w-]+;?(?=[^<>]*/>)", "", svg)
 
 
 @cache
@@ -71,5 +87,18 @@ def _templates() -> Environment:
     return templates
 
 
-def render(template: str, **values: Any) -> str:
-    return _templates().get_template(template).render(values)
+def write_page(template: str, folder: Path, **values: Any) -> None:
+    """Each chart that the template shows is also written as a file of its own. The page comes last."""
+    files: dict[Path, str] = {}
+
+    def embedded(figure: Figure, name: str) -> Markup:
+        files[folder / FIGURES_FOLDER / f"{name}.svg"] = svg = _svg(figure)
+        return Markup(svg[svg.index("<svg") :])
+
+    page = (
+        _templates().get_template(template).render(values, embedded=embedded, figures_folder=FIGURES_FOLDER)
+    )
+    shutil.rmtree(folder / FIGURES_FOLDER, ignore_errors=True)  # an earlier result may have had others
+    for path, text in (files | {folder / REPORT_FILE: page}).items():
+        with new_file(path) as draft:
+            draft.write_text(text, encoding="utf-8")

@@ -1,18 +1,24 @@
 """Resources over time."""
 
+import math
 from typing import Any
 
 import numpy as np
-from markupsafe import Markup
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from rover_sim.core.layout import Array
+from rover_sim.mars.clock import SOL_H
 from rover_sim.mission.command import Activity
 from rover_sim.mission.record import FlightRecord
-from rover_sim.report.pages import BLUE, GREEN, GREY, INK, ORANGE, PALE, PURPLE, RED, SKY, as_svg, chart
+from rover_sim.report.pages import BLUE, GREEN, GREY, INK, ORANGE, PALE, PURPLE, RED, SKY, chart
+from rover_sim.rover.spec import ELECTRONICS
 
-_MOST_POINTS = 4000
-_MOST_NIGHTS = 40
+_LONG_H = 40 * SOL_H  # past this, single sols cannot be made out
+_MOST_BANDS = 500
+_SLIVER_H = 1.0  # an ending this short joins the band before it
+_MOST_DRAWN_BARS = 500  # more than this are quicker and smaller as a picture
 _ACTIVITY_ROWS = {
     "Repair": (
         RED,
@@ -48,20 +54,60 @@ def _spans(time_h: Array, during: Array) -> list[tuple[float, float]]:
     return [(time_h[first], time_h[last] - time_h[first]) for first, last in edges.reshape(-1, 2)]
 
 
-def _draw(axes: Any, time_h: Array, values: Array, **style: Any) -> None:
+def _draw(axes: Axes, time_h: Array, values: Array, **style: Any) -> None:
     """A long mission is drawn as the band between its extremes, so that no dip is thinned away."""
-    if len(values) <= _MOST_POINTS:
-        axes.plot(time_h, values, **style)
-    else:
-        starts = np.arange(0, len(values), max(len(values) // 500, 96))
-        low, high = np.minimum.reduceat(values, starts), np.maximum.reduceat(values, starts)
-        axes.fill_between(time_h[starts], low, high, alpha=0.5, **style)
+    if time_h[-1] <= _LONG_H:
+        axes.plot(time_h, values, linewidth=1.2, **style)
+        return
+    width_h = math.ceil(time_h[-1] / SOL_H / _MOST_BANDS) * SOL_H
+    starts = np.searchsorted(time_h, np.arange(0, time_h[-1] - _SLIVER_H, width_h))
+    low, high = np.minimum.reduceat(values, starts), np.maximum.reduceat(values, starts)
+    axes.stairs(
+        high,
+        np.append(time_h[starts], time_h[-1]),
+        baseline=low,
+        fill=True,
+        alpha=0.5,
+        linewidth=0.8,
+        **style,
+    )
 
 
-def resource_charts(record: FlightRecord) -> Markup:
-    data, rover = record.telemetry, record.summary["scenario"]["rover"]
-    time_h = data["time_h"]
-    electronics = rover["thermal"][0]
+def resource_charts(record: FlightRecord) -> Figure:
+    rover, time_h = record.summary["scenario"]["rover"], record.telemetry["time_h"]
+    panels = _panels(record.telemetry)
+    limits = {
+        "Battery (% usable)": ("Reserve", 100 * rover["battery"]["reserve_fraction"]),
+        "Temperature (°C)": ("Electronics limit", rover["thermal"][ELECTRONICS]["low_limit_c"]),
+    }
+    height_in = 1.42 * (len(panels) + 1) + 0.7
+    margins = {"left": 0.085, "right": 0.84, "top": 1 - 0.3 / height_in, "bottom": 0.5 / height_in}
+    with chart(10, height_in) as figure:
+        strip, *rest = every = figure.subplots(
+            len(panels) + 1, sharex=True, gridspec_kw=margins | {"hspace": 0.38}
+        )
+        _draw_activities(strip, record.telemetry)
+        for axes, (title, lines) in zip(rest, panels.items(), strict=True):
+            for label, (colour, values) in lines.items():
+                _draw(axes, time_h, values, color=colour, label=label)
+            name, limit = limits.get(title, ("", None))
+            if limit is not None:
+                axes.axhline(limit, color=RED, linestyle=":", linewidth=1, label=name)
+            axes.set_title(title)
+            axes.yaxis.set_major_locator(MaxNLocator(4))
+            if "Temperature" not in title:
+                axes.set_ylim(0, 103 if "Battery" in title else max(axes.get_ylim()[1], 1))
+        for axes in every:
+            _draw_nights_and_anomalies(axes, record, labelled=axes is strip)
+            if axes.get_legend_handles_labels()[0]:
+                axes.legend(loc="center left", bbox_to_anchor=(1.005, 0.5), labelspacing=0.3)
+        bands = "; bands run from the least value to the greatest" * bool(time_h[-1] > _LONG_H)
+        every[-1].set(xlabel=f"Hours from the start{bands}", xlim=(0, max(time_h[-1], 0.1)))
+    return figure
+
+
+def _panels(data: dict[str, Array]) -> dict[str, dict[str, tuple[str, Array]]]:
+    """Each panel's lines by label, with their colours."""
     on_board = {
         "Science": (GREEN, data["high_mbit"] + data["low_mbit"]),
         "Critical": (RED, data["critical_mbit"]),
@@ -86,67 +132,24 @@ def resource_charts(record: FlightRecord) -> Markup:
     }
     if data["sinkage_radii"].max() > 0.3:
         panels["Sinkage (wheel radii)"] = {"": (BLUE, data["sinkage_radii"])}
-    limits = {
-        "Battery (% usable)": ("Reserve", 100 * rover["battery"]["reserve_fraction"]),
-        "Temperature (°C)": ("Electronics limit", electronics["low_limit_c"]),
-    }
+    return panels
 
-    height_in = 1.42 * (len(panels) + 1) + 0.7
-    with chart(10, height_in) as figure:
-        margins = {
-            "left": 0.085,
-            "right": 0.84,
-            "top": 1 - 0.3 / height_in,
-            "bottom": 0.5 / height_in,
-            "hspace": 0.38,
-        }
-        strip, *rest = every = figure.subplots(len(panels) + 1, sharex=True, gridspec_kw=margins)
-        for row, (colour, activities) in enumerate(_ACTIVITY_ROWS.values()):
-            during = np.isin(data["activity"], activities)
-            strip.broken_barh(
-                _spans(time_h, during),
-                (row - 0.35, 0.7),
-                color=colour,
-                linewidth=0.4,
-                rasterized=len(time_h) > _MOST_POINTS,
-            )
-        strip.set(yticks=range(len(_ACTIVITY_ROWS)), yticklabels=list(_ACTIVITY_ROWS), title="Activity")
-        strip.set_ylim(-0.6, len(_ACTIVITY_ROWS) - 0.4)
-        for axes, (title, lines) in zip(rest, panels.items(), strict=True):
-            for label, (colour, values) in lines.items():
-                _draw(axes, time_h, values, color=colour, label=label, linewidth=1.2)
-            name, limit = limits.get(title, ("", None))
-            if limit is not None:
-                axes.axhline(limit, color=RED, linestyle=":", linewidth=1, label=name)
-            axes.set_title(title)
-            axes.yaxis.set_major_locator(MaxNLocator(4))
-            if "Temperature" not in title:
-                axes.set_ylim(0, 103 if "Battery" in title else max(axes.get_ylim()[1], 1))
-            if len(lines) > 1:
-                axes.legend(loc="center left", bbox_to_anchor=(1.005, 0.5), labelspacing=0.3)
-        nights = _spans(time_h, data["sun_elevation_deg"] < 0)
-        marks = {"onset": ("Anomaly onset", "-"), "detection": ("Detection", "--")}
-        for axes in every:
-            if len(nights) <= _MOST_NIGHTS:
-                axes.broken_barh(
-                    nights,
-                    (0, 1),
-                    transform=axes.get_xaxis_transform(),
-                    color=PALE,
-                    linewidth=0,
-                    zorder=0,
-                    label="Night" if axes is strip else None,
-                )
-            for kind, (label, dashes) in marks.items():
-                if times_h := [event.time_h for event in record.events if event.kind == kind]:
-                    style = {
-                        "colors": RED,
-                        "linestyles": dashes,
-                        "linewidth": 0.8,
-                        "label": label if axes is strip else None,
-                    }
-                    axes.vlines(times_h, 0, 1, transform=axes.get_xaxis_transform(), **style)
-        if strip.get_legend_handles_labels()[0]:
-            strip.legend(loc="center left", bbox_to_anchor=(1.005, 0.5), labelspacing=0.3)
-        every[-1].set(xlabel="Hours from the start", xlim=(0, max(time_h[-1], 0.1)))
-        return as_svg(figure)
+
+def _draw_activities(axes: Axes, data: dict[str, Array]) -> None:
+    for row, (colour, activities) in enumerate(_ACTIVITY_ROWS.values()):
+        spans = _spans(data["time_h"], np.isin(data["activity"], activities))
+        bars = axes.broken_barh(spans, (row - 0.35, 0.7), color=colour, linewidth=0.4)
+        bars.set_rasterized(len(spans) > _MOST_DRAWN_BARS)
+    axes.set(yticks=range(len(_ACTIVITY_ROWS)), yticklabels=list(_ACTIVITY_ROWS), title="Activity")
+    axes.set_ylim(-0.6, len(_ACTIVITY_ROWS) - 0.4)
+
+
+def _draw_nights_and_anomalies(axes: Axes, record: FlightRecord, labelled: bool) -> None:
+    time_h, full_height = record.telemetry["time_h"], axes.get_xaxis_transform()
+    if time_h[-1] <= _LONG_H and (nights := _spans(time_h, record.telemetry["sun_elevation_deg"] < 0)):
+        shading = axes.broken_barh(nights, (0, 1), transform=full_height, color=PALE, linewidth=0, zorder=0)
+        shading.set_label("Night" if labelled else None)
+    for kind, label, dashes in (("onset", "Anomaly onset", "solid"), ("detection", "Detection", "dashed")):
+        if times_h := [event.time_h for event in record.events if event.kind == kind]:
+            lines = axes.vlines(times_h, 0, 1, RED, transform=full_height)
+            lines.set(linestyle=dashes, linewidth=0.8, label=label if labelled else None)

@@ -7,19 +7,17 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
-from markupsafe import Markup
+from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from rover_sim.core.atomic import new_file
 from rover_sim.mars.clock import SOL_H
 from rover_sim.mission.events import spoken
 from rover_sim.recovery.sets import ROWS_FILE
-from rover_sim.report.pages import BLUE, GREY, INK, RED, SKY, as_svg, chart, render
+from rover_sim.report.pages import BLUE, GREY, INK, RED, SKY, chart, write_page
 
 COLUMNS = [
     "anomaly",
     "verdict",
-    "severity",
     "window_h",
     "cut_short",
     "fails_first",
@@ -43,8 +41,9 @@ def write_set_report(summary: dict[str, Any], rows: Any, folder: Path) -> None:
     worked = critical["recover_at_detection"].combine_chunks()
     selected = critical["selected"].take(pc.list_parent_indices(worked))
     windows_h = critical["window_h"].to_numpy()
-    page = render(
+    write_page(
         "scenario_set.html",
+        folder,
         summary=summary,
         name=str(folder),
         plotted=len(rows),
@@ -59,8 +58,6 @@ def write_set_report(summary: dict[str, Any], rows: Any, folder: Path) -> None:
             "Sites": _tally(rows["site"]),
         },
     )
-    with new_file(folder / "report.html") as draft:
-        draft.write_text(page, encoding="utf-8")
 
 
 def _tally(column: Any) -> dict[str, int]:
@@ -68,7 +65,7 @@ def _tally(column: Any) -> dict[str, int]:
     return {each["values"]: each["counts"] for each in counted}
 
 
-def _kinds_chart(rows: Any) -> Markup:
+def _kinds_chart(rows: Any) -> Figure:
     kinds = pc.if_else(pc.match_substring(rows["anomaly"], "+"), "compound", rows["anomaly"])
     names = sorted(pc.unique(kinds).to_pylist(), key=lambda kind: (kind in ("compound", "none"), kind))
     groups = [rows.filter(pc.equal(kinds, name)) for name in names]
@@ -109,10 +106,10 @@ def _kinds_chart(rows: Any) -> Markup:
             ylim=(len(names) - 0.4, -0.6),
         )
         windows.set_xlim(left=0)
-        return as_svg(figure)
+    return figure
 
 
-def _windows_chart(critical: Any, worked: Any) -> Markup:
+def _windows_chart(critical: Any, worked: Any) -> Figure:
     with chart(10, 3.1) as figure:
         spread = figure.add_axes((0.07, 0.16, 0.4, 0.73))
         windows_h = critical["window_h"].to_numpy()
@@ -126,7 +123,13 @@ def _windows_chart(critical: Any, worked: Any) -> Markup:
                 xycoords=("data", "axes fraction"),
                 textcoords="offset points",
             )
-        spread.set(title="Critical scenarios by window", xlabel="Hours from onset", xmargin=0, ymargin=0.12)
+        spread.set(
+            title="Critical scenarios by window",
+            xlabel="Hours from onset",
+            ylabel="Scenarios",
+            xmargin=0,
+            ymargin=0.12,
+        )
         spread.yaxis.set_major_locator(MaxNLocator(5, integer=True))
         rates = figure.add_axes((0.62, 0.16, 0.35, 0.73))
         shares = {
@@ -141,4 +144,4 @@ def _windows_chart(critical: Any, worked: Any) -> Markup:
             xlim=(0, 108),
         )
         rates.invert_yaxis()
-        return as_svg(figure)
+    return figure
