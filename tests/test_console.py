@@ -17,6 +17,7 @@ from rover_sim.console.flight import Flight
 from rover_sim.console.operations import USUAL_WARP, WARPS, Operations
 from rover_sim.console.overlay import Feedback, Gauge, Marker, Overlay, Region, Trace
 from rover_sim.console.rehearsal import rehearse
+from rover_sim.console.resuming import resume
 from rover_sim.console.saving import Keeper, journal_of
 from rover_sim.console.shaders.ground import Layer
 from rover_sim.control.registry import ControllerSpec, parse_controller
@@ -24,6 +25,7 @@ from rover_sim.mars.clock import SOL_H, STEP_S
 from rover_sim.mission.verifying import verify
 from rover_sim.recovery.windows import measure_window
 from tests.console_driver import Operator
+from tests.mishaps import disk_full_past
 
 FASTEST = "]" * len(WARPS)
 
@@ -98,14 +100,14 @@ def test_a_whole_flight_from_the_start_screen_verifies():
     hurry(operator, lambda: operations.clock_h > injected_h + SOL_H)
     operator.press("space", "r", "f5")
     operator.wait_until(lambda: "Saved to" in operator.screen_text)
-    saved_h, queue = operations.log.times_h[-1], list(operations.plan.commands)
+    saved_h, queue = operations.log.times_h[-1], list(operations.helm.plan.commands)
     operator.close_window()
 
     operator = Operator()
     operator.wait()
     operator.click(operations.keeper.folder.name)
     operator.wait_until(lambda: "RECOVERY WINDOW" in operator.screen_text)
-    assert (operator.operations.clock_h, operator.operations.plan.commands) == (saved_h, queue)
+    assert (operator.operations.clock_h, operator.operations.helm.plan.commands) == (saved_h, queue)
     operator.press("c")
     hurry(operator, lambda: "RECOVERED" in operator.screen_text)
     operator.close_window()
@@ -156,13 +158,13 @@ def test_a_refused_command_says_why():
     operator.click("Drill")
     operator.wait(6)
     assert "the target is out of the instrument's reach" in operator.screen_text
-    assert operator.operations.plan.commands == []
+    assert operator.operations.helm.plan.commands == []
 
 
 def test_the_queue_puts_remedies_first_and_drops_work_behind_a_failed_drive():
     operator = console(start="2022-01-01T16:00:00")  # night at the site
     operator.press("space", "z", "t", "1", "r", "u", "o")
-    queue = operator.operations.plan.commands
+    queue = operator.operations.helm.plan.commands
     assert [each.activity.name for each in queue] == [
         "RESET",
         "SLEEP",
@@ -189,7 +191,7 @@ def test_a_click_and_a_sketch_become_drives():
 
     end_m = operator.lens.on_ground((x - 40, y - 40))
     operator.drag((x, y), (x - 40, y), (x - 40, y - 40), button=pygame.BUTTON_RIGHT)
-    hurry(operator, lambda: not operator.operations.plan.commands)
+    hurry(operator, lambda: not operator.operations.helm.plan.commands)
     assert operator.operations.flight.latest.observation.east_m == pytest.approx(end_m[0], abs=0.4)
 
 
@@ -262,7 +264,7 @@ def test_a_stuck_controller_leaves_the_window_alive():
 def test_a_failing_controller_hands_back_control(act):
     operator = console(type("Fails", (), {"act": lambda self, observation: act()}))
     operator.wait_until(lambda: "mine failed" in operator.screen_text)
-    assert operator.operations.paused and not operator.operations.automatic
+    assert operator.operations.paused and not operator.operations.helm.automatic
 
 
 def test_a_controller_is_seen_and_heard_through_its_overlay():
@@ -434,9 +436,38 @@ def test_an_exception_saves_the_flight(monkeypatch):
     assert not journal_of(folder).exists() and (folder / "report.html").is_file()
 
 
+def test_a_full_disk_stops_nothing_and_what_it_refused_is_saved_later():
+    operator = console()
+    operations, folder = operator.operations, operator.operations.keeper.folder
+    operator.wait(10)
+    with disk_full_past(journal_of(folder).stat().st_size + 100):
+        operator.wait(10)
+        assert "not being kept" in operator.screen_text
+        steps = len(operations.log) - 1
+        operator.press("space", ",", ",", "return", "space")  # the branch cannot be written either
+        operator.press("escape", "n")
+        assert "cannot be written" in operator.screen_text
+        operator.post(pygame.QUIT)
+        operator.wait()
+        assert operator.console.running and "then close again" in operator.screen_text
+    operator.close_window()
+    assert len(load_record(f"{folder}-branch").orders) == steps
+    assert load_record(folder).outcome["digest"] == operations.flight.mission.outcome.digest
+
+
+def test_the_menus_describe_the_controllers_that_need_no_parameter():
+    operator = console()
+    operator.press("f6")
+    assert "blind to gauges and faults" in operator.screen_text and "clone" not in operator.screen_text
+    operator = Operator()
+    operator.wait()
+    operator.click("stop-on-slip")
+    assert "stop at a slip limit" in operator.screen_text and "clone" not in operator.screen_text
+
+
 def test_watching_a_replay_writes_nothing(tmp_path):
     save_record(fly(scenario(sols=0.5)), "flown", "flight-rules")
-    operations = Operations.resume(load_record("flown"), tmp_path / "flown", None, None)
+    operations = resume(load_record("flown"), tmp_path / "flown")
     operations.replay()
     operator = Operator().fly(operations)
     assert "replay of flight-rules" in operator.screen_text

@@ -1,12 +1,15 @@
 """The copilot and the filter between a person's keys and the rover."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 
-from rover_sim import Activity, Command, InputError, load_scenario
+from rover_sim import Activity, Command, InputError, fly, load_scenario
 from rover_sim.console.assistant import parse_assistance
 from rover_sim.console.flight import Flight
-from rover_sim.console.operations import Operations
+from rover_sim.console.operations import WARPS, Operations
+from rover_sim.console.resuming import resume
 from rover_sim.console.saving import Keeper, open_record
 from rover_sim.mission.verifying import verify
 from tests.console_driver import Operator
@@ -16,6 +19,12 @@ from tests.console_driver import Operator
 def _windowless(monkeypatch, tmp_path):
     monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(autouse=True, scope="module")
+def _compiled():
+    """On a thread, behind frames drawn flat out, a first compile would take minutes."""
+    fly(load_scenario("nominal", sols=0.1), "greedy+copilot+filter")
 
 
 def console(assistance, until_h=0.0, **changes):
@@ -67,13 +76,25 @@ def test_the_budget_shows_and_outlasts_a_rewind_and_a_resume():
     record = open_record(folder)
     assert verify(record).verified
 
-    operator.fly(Operations.resume(record, folder, None, None))
+    operator.fly(resume(record, folder))
     operator.operations.fly_from_here()
     operator.wait_until(lambda: "of 2" in operator.screen_text)
     assert "1 of 2" in operator.screen_text
     operator.press("home", "return")
     operator.wait_until(lambda: "of 2" in operator.screen_text)
     assert "2 of 2" in operator.screen_text
+
+
+def test_vetoes_fold_in_the_log_and_are_kept_in_the_record():
+    operator = console("filter", 10, battery_fraction=0.3, tau=4)
+    operations = operator.operations
+    operations.warp = WARPS[-1]
+    operator.press("i", "space")
+    operator.wait_until(lambda: sum("Veto" in message for message in operator.messages) > 5)
+    vetoes = [event for event in operations.record().events if event.kind == "veto"]
+    assert len({event.message for event in vetoes}) > 1
+    assert operator.screen_text.count("more since") == 1
+    assert resume(operations.record(), Path()).record().events == operations.record().events
 
 
 def test_a_queued_command_waits_out_an_intervention():
@@ -91,6 +112,6 @@ def test_an_assistant_that_fails_is_switched_off():
     operator = console("copilot,weights=gone")
     operator.press("space")
     operator.wait_until(lambda: operator.operations.paused)
-    assert operator.operations.assistant is None and "no such weights file" in operator.screen_text
+    assert operator.operations.helm.assistant is None and "no such weights file" in operator.screen_text
     with pytest.raises(InputError, match="copilot"):
         parse_assistance("co-pilot")

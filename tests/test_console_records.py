@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -20,11 +21,15 @@ from rover_sim.cli.app import app
 from rover_sim.console.demonstrations import demonstration
 from rover_sim.console.flight import Flight
 from rover_sim.console.operations import Operations
+from rover_sim.console.overlay import Overlay, Sketch, Trace, settled
+from rover_sim.console.resuming import resume
 from rover_sim.console.saving import Keeper, journal_of, open_record
+from rover_sim.control.registry import ControllerSpec
 from rover_sim.mission.anomalies import AnomalyKind
 from rover_sim.mission.readings import ANOMALY_KINDS
 from rover_sim.mission.record import FlightRecord
 from rover_sim.mission.verifying import verify
+from tests.mishaps import disk_full_past
 
 SHORT = load_scenario("dust-storm", anomalies=[], sols=0.5)
 ROVER = [sys.executable, "-m", "rover_sim"]
@@ -104,11 +109,67 @@ def test_a_damaged_journal_is_refused(line):
         open_record(Path("cut-off"))
 
 
+def test_closing_on_a_full_disk_says_what_is_kept():
+    operations = journalled()
+    with disk_full_past(50_000), pytest.raises(InputError, match=r"holds every step.*--resume cut-off"):
+        operations.close()
+    assert open_record(Path("cut-off")).outcome["digest"] == operations.flight.mission.outcome.digest
+
+
+@pytest.mark.parametrize(
+    ("interrupted", "kept"),
+    [
+        ("rover_sim.mission.record.FlightRecord.save", "holds every step"),
+        ("rover_sim.report.flight.write_report", "saved, without its report"),
+    ],
+)
+def test_ctrl_c_while_closing_says_what_is_kept(monkeypatch, capsys, interrupted, kept):
+    def interrupt(*_, **__):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(interrupted, interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        journalled().close()
+    assert kept in capsys.readouterr().err and len(open_record(Path("cut-off")).orders) == 5
+
+
+def test_the_report_of_a_console_flight_has_its_overlays_and_cautions():
+    class Learned:
+        trained_on = ("another",)
+
+        def act(self, observation):
+            return Command("sleep")
+
+        def explain(self):
+            return Overlay("Thinking of home", traces=[Trace([(0, 0), (1, 1)])])
+
+    flight = Flight(SHORT.changed(sols=0.02))
+    operations = Operations(flight, ControllerSpec("mine", "mine", Learned, {}), keeper=Keeper(flight))
+    while not operations.ended:
+        operations.advance(0.1)
+    page = ((folder := operations.close()) / "report.html").read_text("utf-8")
+    assert "Thinking of home" in page and "mine has weights trained on another" in page
+    assert (folder / "report-figures/overlay-1.svg").is_file()
+
+
+def test_the_manuals_examples_run():
+    page = (Path(__file__).parents[1] / "docs/console.md").read_text("utf-8")
+    journalled().flight.record().save("runs/NAME")
+    names = {}
+    for code in re.findall(r"```python\n(.*?)```", page, re.DOTALL):
+        exec(code, names)
+    assert len(names["actions"]) == 5
+    follower, mission = names["Follower"](), Mission(SHORT)
+    seen = mission.observe()
+    follower.receive(Sketch(((seen.east_m + 3, seen.north_m),)))
+    assert mission.step(follower.act(seen)).moved_m > 0 and settled(follower.explain()).traces
+
+
 def test_resuming_never_runs_a_file_that_the_record_names():
     Path("trap.py").write_text("open('sprung', 'w')\nclass Trap: ...")
     record = Flight(SHORT).record(controller="trap.py:Trap", automatic=True)
-    operations = Operations.resume(record, Path("flown"), None, None)
-    assert not operations.automatic and "pass that to -c" in operations.notice.text
+    operations = resume(record, Path("flown"))
+    assert not operations.helm.automatic and "pass that to -c" in operations.notices.latest.text
     assert not Path("sprung").exists()
 
 
@@ -116,7 +177,7 @@ def test_a_record_of_other_physics_opens_from_its_telemetry():
     record = FlightRecord.of(fly(SHORT), "flight-rules")
     record.outcome["digest"] = "other"
     record = replace(record, telemetry=record.telemetry | {"east_m": record.telemetry["east_m"] + 5})
-    operations = Operations.resume(record, Path("flown"), None, None)
+    operations = resume(record, Path("flown"))
     assert operations.scene.pose.east_m == record.telemetry["east_m"][-1]
     with pytest.raises(InputError, match="cannot be flown on"):
         operations.command(Command("sleep"))
@@ -163,6 +224,9 @@ def test_videos_are_written_and_not_overwritten():
     }.items():
         with pytest.raises(InputError, match=cause):
             rover("replay", "flown", "--video", name)
+    with disk_full_past(20_000), pytest.raises(InputError, match="cannot be written"):
+        rover("replay", "flown", "--video", "cut.mp4", "--seconds", "0.1")
+    assert not list(Path().glob("*cut*"))
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems always have a display")

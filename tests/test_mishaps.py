@@ -2,11 +2,10 @@
 
 import json
 import random
-import resource
 import signal
 import subprocess
 import sys
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 
 import jsonschema
@@ -16,6 +15,7 @@ import yaml
 from rover_sim import InputError, load_scenario
 from rover_sim.core.documents import shipped
 from tests.batches import ROVER, wait_until
+from tests.mishaps import disk_full_past
 
 ODD_VALUES = [
     "",
@@ -69,16 +69,6 @@ def test_the_schema_passes_shipped_files_and_catches_a_misspelt_key(rover, kind,
         document = json.loads(json.dumps(yaml.safe_load(path.read_bytes()), default=str))
         schema.validate(document)
         assert not schema.is_valid(document | {"discription": ""})
-
-
-@contextmanager
-def disk_full_past(size):
-    usual = resource.getrlimit(resource.RLIMIT_FSIZE)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (size, usual[1]))
-    try:
-        yield
-    finally:
-        resource.setrlimit(resource.RLIMIT_FSIZE, usual)
 
 
 def contents(folder):

@@ -120,7 +120,7 @@ def test_in_the_console_the_keys_judge_the_action_on_show(write, monkeypatch):
         steps = len(operations.log)
         operator.press(".")
         while len(operations.log) == steps:  # drawing frames would starve the controller's thread
-            assert operations.automatic, operations.notice
+            assert operations.helm.automatic, operations.notices.latest
             operations.advance(0)
         operator.wait()
 

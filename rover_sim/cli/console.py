@@ -33,8 +33,8 @@ def play(
     pixel_m: common.PixelSize = None,
     height_scale_m: common.HeightScale = None,
     earth: Annotated[bool, Option("--earth", help="Operate from Earth, over the relay links.")] = False,
-    resume: Annotated[
-        Path | None, Option(metavar="DIR", help="Go on from a saved or interrupted flight.")
+    saved: Annotated[
+        Path | None, Option("--resume", metavar="DIR", help="Go on from a saved or interrupted flight.")
     ] = None,
     out: Annotated[
         Path | None, Option(metavar="DIR", help="Keep the record here, not in a new folder of runs/.")
@@ -46,6 +46,7 @@ def play(
     from rover_sim.console.flight import Flight
     from rover_sim.console.logbook import HUMAN
     from rover_sim.console.operations import Operations
+    from rover_sim.console.resuming import resume
     from rover_sim.console.saving import Keeper, check_out, open_record
     from rover_sim.console.window import NO_DISPLAY, has_display
     from rover_sim.control.registry import parse_controller
@@ -54,8 +55,8 @@ def play(
         raise InputError(NO_DISPLAY)
     if out:
         check_out(out, overwrite)
-    if controller and not assist and controller.partition("+")[0].strip().lower() == HUMAN:
-        assist, controller = controller.partition("+")[2], None
+    if controller and controller.partition("+")[0].strip().lower() == HUMAN:
+        assist, controller = "+".join(filter(None, (controller.partition("+")[2], assist))), None
     spec, assistance = None, parse_assistance(assist) if assist else None
     if assistance:
         assistance.make()  # checks its parameters
@@ -72,12 +73,12 @@ def play(
     }
     load: Callable[..., Any] = partial(common.chosen_scenario, **changes)
     operations = None
-    if resume:
+    if saved:
         if scenario or any(value is not None for value in changes.values()):
             raise InputError(
                 "--resume takes its scenario, rover, seed and terrain from the record; leave them out"
             )
-        operations = Operations.resume(open_record(resume), resume, out, spec)
+        operations = resume(open_record(saved), saved, out, spec)
         if earth and not operations.earth:
             operations.toggle_earth()
         if assistance:
@@ -87,23 +88,24 @@ def play(
         operations = Operations(flight, spec, earth, Keeper(flight, out), assistance)
     else:
         load("nominal")  # a bad option is an error now, and not a note on the start screen
-    _run(operations, not resume, load=load, controller=spec, from_earth=earth, out=out, assistance=assistance)
+    _run(operations, not saved, load=load, controller=spec, from_earth=earth, out=out, assistance=assistance)
 
 
 def watch(record: "FlightRecord", folder: Path) -> None:
-    from rover_sim.console.operations import Operations
+    from rover_sim.console.resuming import resume
     from rover_sim.console.window import NO_DISPLAY, has_display
 
     if not has_display():
         print(f"Not opened: {NO_DISPLAY}.")
         return
-    operations = Operations.resume(record, folder, None, None)
+    operations = resume(record, folder)
     operations.replay()
     _run(operations, is_new=False)
 
 
 def _run(operations: "Operations | None", is_new: bool, **start_settings: Any) -> None:
     from rover_sim.console.rehearsal import rehearse
+    from rover_sim.console.saving import how_to_resume
     from rover_sim.console.window import Console
 
     if operations:
@@ -111,4 +113,4 @@ def _run(operations: "Operations | None", is_new: bool, **start_settings: Any) -
     console = Console(**start_settings)
     if operations:
         console.show_flight(operations, is_new)
-    console.run(lambda folder: print(f"Saved to {folder}. Go on with `rover play --resume {folder}`."))
+    console.run(lambda folder: print(f"Saved to {folder}. {how_to_resume(folder)}"))

@@ -39,12 +39,6 @@ def parse_assistance(text: str) -> ControllerSpec:
     )
 
 
-def assistance_choices(given: str | None) -> list[str]:
-    names = sorted(installed_wrappers())
-    together = ["copilot+filter"] * ({"copilot", "filter"} <= set(names))
-    return list(dict.fromkeys([*names, *together, *filter(None, [given])]))
-
-
 def _name_of(wrapper: Any) -> str:
     return next(name for name, point in installed_wrappers().items() if point.load() is wrapper)
 

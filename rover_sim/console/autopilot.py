@@ -9,6 +9,7 @@ from rover_sim.console.background import Worker
 from rover_sim.console.logbook import Entry, Logbook
 from rover_sim.console.overlay import Cue, Overlay, settled
 from rover_sim.control.controller import controller_seed
+from rover_sim.control.provenance import cautions
 from rover_sim.control.registry import ControllerSpec
 from rover_sim.mission.command import Command
 from rover_sim.mission.observation import Observation
@@ -26,7 +27,7 @@ class Autopilot:
     def __init__(self, spec: ControllerSpec, scenario_seed: int) -> None:
         self.spec = spec
         self.listens = hasattr(spec.factory, "receive")
-        self.decision_s = 0.0
+        self.cautions: list[str] = []  # about its weights, once it has been made
         self.backlog = 0  # observations that it has yet to be shown
         self._seed = controller_seed(scenario_seed)
         self._worker = Worker()
@@ -74,6 +75,9 @@ class Autopilot:
     def _think(self, unseen: list[Entry], revision: object, afresh: bool) -> Decision:
         if afresh:
             self._start()
+            self.cautions = cautions(
+                self._controller, self.spec.label, [unseen[0].observation.briefing.rover]
+            )
         for count, (entry, following) in enumerate(pairwise(unseen)):
             if revision is not self._revision:
                 return Decision(0, None, "")  # rewound meanwhile, so nobody waits for this
@@ -92,10 +96,7 @@ class Autopilot:
         self._controller.act(seen)
 
     def _ask(self, seen: Observation) -> Decision:
-        began_s = time.perf_counter()
-        command = self._controller.act(seen)
-        self.decision_s = time.perf_counter() - began_s
-        return Decision(command, self._explanation(), self.spec.label)
+        return Decision(self._controller.act(seen), self._explanation(), self.spec.label)
 
     def _explanation(self) -> Overlay | None:
         return settled(self._controller.explain()) if hasattr(self._controller, "explain") else None

@@ -31,3 +31,10 @@ class Worker:
                     future.set_result(job())
                 except BaseException as error:  # a controller may even call sys.exit
                     future.set_exception(error)
+
+
+def in_background(job: Callable[[], Result]) -> Future[Result]:
+    worker = Worker()
+    future = worker.submit(job)
+    worker.close()
+    return future

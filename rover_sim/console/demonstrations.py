@@ -1,13 +1,15 @@
 """A record as training data: what its pilots saw, and what they did."""
 
 import math
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from rover_sim.console.flight import Flight
+from rover_sim.console.flight import Flight, pilots_of
 from rover_sim.core.errors import InputError
 from rover_sim.core.layout import Array
+from rover_sim.mars.clock import BEAT_H, STEP_BEATS
 from rover_sim.mission.command import Action, Activity
 from rover_sim.mission.observation import Observation
 from rover_sim.mission.readings import FLAT_SIZE
@@ -27,13 +29,23 @@ def demonstration(record: FlightRecord) -> Demonstration:
     flight = Flight.from_record(record)
     if flight.relic:
         raise InputError(f"{record.source}: does not replay on this physics, so its observations are lost")
-    steps = list(zip(flight.log.entries, flight.log.entries[1:], strict=False))
+    steps = list(pairwise(flight.log.entries))
     return Demonstration(
         np.array([before.observation.flat for before, _ in steps], np.float32).reshape(-1, FLAT_SIZE),
         np.array([nearest_action(after.order, before.observation) for before, after in steps], np.int64),
         np.diff(flight.log.times_h),
         np.array([after.pilot for _, after in steps], str),
     )
+
+
+def step_pilots(record: FlightRecord) -> Array:
+    """Who flew most of each default step."""
+    names, flown = np.unique(pilots_of(record), return_inverse=True)
+    beats = np.rint(np.asarray(record.telemetry["time_h"]) / BEAT_H).astype(int)
+    periods = np.unique(beats[:-1] // STEP_BEATS, return_inverse=True)[1]
+    shares = np.zeros((periods[-1] + 1, len(names)))
+    np.add.at(shares, (periods, flown), np.diff(beats))
+    return names[shares.argmax(axis=1)]
 
 
 def nearest_action(order: Any, seen: Observation) -> int:

@@ -9,10 +9,11 @@ import numpy as np
 from rover_sim.console.logbook import HUMAN, Entry, Logbook
 from rover_sim.console.overlay import Overlay
 from rover_sim.core.errors import InputError
-from rover_sim.core.layout import Array, dtype_of
+from rover_sim.core.layout import dtype_of
 from rover_sim.mars.clock import BEAT_H, STEP_BEATS
 from rover_sim.mission.anomalies import AnomalyKind
 from rover_sim.mission.command import Command, Order
+from rover_sim.mission.events import Event
 from rover_sim.mission.mission import Mission
 from rover_sim.mission.observation import Observation
 from rover_sim.mission.record import FlightRecord
@@ -23,6 +24,7 @@ from rover_sim.mission.verifying import verify
 from rover_sim.terrain.tile import Terrain
 
 Flown = tuple[bytes, str, Overlay | None]  # an order, its pilot, and what the pilot said of it
+_VETO = "Veto: "
 
 
 class Flight:
@@ -36,10 +38,9 @@ class Flight:
 
     @classmethod
     def from_record(cls, record: FlightRecord) -> Self:
-        past = zip(record.orders, pilots_of(record), strict=False)
-        flight = cls(
-            record.scenario, record.terrain, ((order.tobytes(), pilot, None) for order, pilot in past)
-        )
+        orders = (order.tobytes() for order in record.orders)
+        past = zip(orders, pilots_of(record), _vetoes_of(record), strict=False)
+        flight = cls(record.scenario, record.terrain, past)
         if flight.mission.outcome.digest != record.outcome["digest"] and not verify(record).verified:
             flight._show_as_stored(record)
         return flight
@@ -68,11 +69,13 @@ class Flight:
             self.log.append(entry, sample)
 
     def _entry(self, observation: Observation, pilot: str = "", overlay: Overlay | None = None) -> Entry:
-        snapshot, order = self.mission.snapshot(), self.mission.last_order
-        self._snapshots.append(snapshot)
+        packed = self.mission.last_order
+        order: Any = np.frombuffer(packed, dtype_of(Order))[0] if packed else None
+        if overlay and overlay.veto and not _goes_on(self.latest, order):
+            self.mission.log_event(Event(self.log.times_h[-1], "veto", "warning", _VETO + overlay.veto))
+        self._snapshots.append(snapshot := self.mission.snapshot())
         state = snapshot.state.view(dtype_of(State))[0, 0]
-        record = np.frombuffer(order, dtype_of(Order))[0] if order else None
-        return Entry(state, observation, self.mission.last_events, record, pilot, overlay)
+        return Entry(state, observation, self.mission.last_events, order, pilot, overlay)
 
     @property
     def scenario(self) -> Scenario:
@@ -126,14 +129,21 @@ class Flight:
         return record
 
 
-def step_pilots(record: FlightRecord) -> Array:
-    """Who flew most of each default step."""
-    names, flown = np.unique(pilots_of(record), return_inverse=True)
-    beats = np.rint(np.asarray(record.telemetry["time_h"]) / BEAT_H).astype(int)
-    periods = np.unique(beats[:-1] // STEP_BEATS, return_inverse=True)[1]
-    shares = np.zeros((periods[-1] + 1, len(names)))
-    np.add.at(shares, (periods, flown), np.diff(beats))
-    return names[shares.argmax(axis=1)]
+def _goes_on(before: Entry, order: Any) -> bool:
+    """Whether a short step only carries on the last one's veto, which the filter words anew each time."""
+    return bool(
+        before.veto and before.order["activity"] == order["activity"] and before.state["now"] % STEP_BEATS
+    )
+
+
+def _vetoes_of(record: FlightRecord) -> list[Overlay | None]:
+    """All that a record keeps of each step's overlay."""
+    by_beat = {
+        round(event.time_h / BEAT_H): Overlay(veto=event.message.removeprefix(_VETO))
+        for event in record.events
+        if event.kind == "veto"
+    }
+    return [by_beat.get(round(time_h / BEAT_H)) for time_h in record.telemetry["time_h"].tolist()]
 
 
 def pilots_of(record: FlightRecord) -> list[str]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from rover_sim.console.overlay import Overlay
 from rover_sim.core.layout import Array, records
-from rover_sim.mars.clock import SOL_H, STEP_BEATS, season_at, sky_direction, sun_hour_angle_rad
+from rover_sim.mars.clock import SOL_H, season_at, sky_direction, sun_hour_angle_rad
 from rover_sim.mission.events import Event
 from rover_sim.mission.observation import Observation
 from rover_sim.mission.telemetry import CHANNELS
@@ -38,6 +38,10 @@ class Entry(NamedTuple):
     order: Any = None  # the `Order` record that led here
     pilot: str = ""
     overlay: Overlay | None = None
+
+    @property
+    def veto(self) -> str:
+        return self.overlay.veto if self.overlay else ""
 
 
 class Footprint(NamedTuple):
@@ -96,10 +100,7 @@ class Logbook:
         time_h, east_m, north_m = (float(true[name]) for name in ("time_h", "east_m", "north_m"))
         self.entries.append(entry)
         self.times_h.append(time_h)
-        vetoes = [entry.overlay.veto] if entry.overlay and entry.overlay.veto else []
-        if vetoes and step > 1 and _goes_on(self.entries[-2], entry):
-            vetoes = []
-        for event in (*(Event(time_h, "veto", "warning", f"Veto: {why}") for why in vetoes), *entry.events):
+        for event in entry.events:
             # Short steps would log one link or one rock many times over.
             last = self.events[-1][1] if self.events else None
             if not last or last.message != event.message or time_h - last.time_h > _REPEAT_H:
@@ -155,13 +156,6 @@ class Logbook:
         return sky_direction(
             *(turn(angle) for angle in (latitude, declination, hour) for turn in (math.sin, math.cos))
         )
-
-
-def _goes_on(before: Entry, entry: Entry) -> bool:
-    """Whether a short step only carries on the last one's veto, which the filter words anew each time."""
-    periods = {(each.state["now"] - 1) // STEP_BEATS for each in (before, entry)}
-    same = before.order["activity"] == entry.order["activity"] and len(periods) == 1
-    return bool(same and before.overlay and before.overlay.veto)
 
 
 def count_through(listed: list[Any], step: int) -> int:

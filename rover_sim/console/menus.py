@@ -1,16 +1,17 @@
 """What each of the console's cards offers."""
 
 from collections.abc import Callable
-from concurrent.futures import Future
 from dataclasses import asdict
 from functools import partial
 from typing import Any
 
 from pygame import FRect
 
-from rover_sim.console.assistant import assistance_choices, parse_assistance
-from rover_sim.console.background import Worker
-from rover_sim.console.operations import DEFAULT_CONTROLLER, Operations
+from rover_sim.console.assistant import parse_assistance
+from rover_sim.console.background import in_background
+from rover_sim.console.choices import assistance_choices, controller_choices
+from rover_sim.console.helm import DEFAULT_CONTROLLER
+from rover_sim.console.operations import Operations
 from rover_sim.console.scene import Scene, Viewpoint
 from rover_sim.console.views import dialogs
 from rover_sim.console.views.canvas import CYAN, DIM, Canvas, columns_of
@@ -19,7 +20,7 @@ from rover_sim.console.views.dialogs import Choice
 from rover_sim.console.views.marks import thinned
 from rover_sim.console.views.timeline import draw_timeline
 from rover_sim.control.flying import fly
-from rover_sim.control.registry import installed_controllers, installed_wrappers, parse_controller
+from rover_sim.control.registry import parse_controller
 from rover_sim.core.documents import shipped
 from rover_sim.mission.anomalies import AnomalyKind
 from rover_sim.mission.events import spoken
@@ -97,35 +98,28 @@ class Injection(Menu):
             canvas.button(place, f"{severity:.0%}", partial(setattr, self, "severity", severity), lit=lit)
 
 
+def _listed(abouts: dict[str, str], current: str | None, take: Callable[[str], None]) -> list[Choice]:
+    return [
+        Choice(_numbered(count), name, about, partial(take, name), in_use=name == current)
+        for count, (name, about) in enumerate(abouts.items(), 1)
+    ]
+
+
 def controllers_menu(operations: Operations, close: Close) -> Menu:
+    current = operations.helm.autopilot.spec
+
     def hand_to(name: str) -> None:
-        current = operations.autopilot.spec
         operations.hand_to(current if name == current.text else parse_controller(name))
 
-    names = dict.fromkeys([operations.autopilot.spec.text, *sorted(installed_controllers())])
-    choices = [
-        Choice(_numbered(count), name, "In use" if count == 1 else "", partial(hand_to, name))
-        for count, name in enumerate(names, 1)
-    ]
-    return Menu("Hand control to", close, choices)
+    return Menu("Hand control to", close, _listed(controller_choices(current.text), current.text, hand_to))
 
 
 def assistance_menu(operations: Operations, close: Close) -> Menu:
-    def assist_with(text: str) -> None:
-        operations.assist_with(parse_assistance(text))
-
-    def about(text: str) -> str:
-        point = installed_wrappers().get(text)
-        return (point.load().__doc__ or "").partition("\n")[0] if point else "Each in turn."
-
-    current = operations.assistant.spec.text if operations.assistant else None
-    choices = [
-        Choice(
-            _numbered(count), text, "In use" if text == current else about(text), partial(assist_with, text)
-        )
-        for count, text in enumerate(assistance_choices(current), 1)
-    ]
-    alone = Choice("0", "Nothing", "In use" * (not current), partial(operations.assist_with, None))
+    current = operations.helm.assistant.spec.text if operations.helm.assistant else None
+    choices = _listed(
+        assistance_choices(current), current, lambda text: operations.assist_with(parse_assistance(text))
+    )
+    alone = Choice("0", "Nothing", "You fly unaided.", partial(operations.assist_with, None), not current)
     return Menu("Have your commands checked by", close, [*choices, alone])
 
 
@@ -139,11 +133,7 @@ class Debrief(Menu):
         self._operations, self._record = operations, operations.record()
         self._dashboard = Dashboard()
         mission = partial(Mission, operations.flight.scenario, operations.log.terrain)
-        worker = Worker()
-        self._baseline: Future[Any] = worker.submit(
-            lambda: asdict(fly(mission(), DEFAULT_CONTROLLER).outcome)
-        )
-        worker.close()
+        self._baseline = in_background(lambda: asdict(fly(mission(), DEFAULT_CONTROLLER).outcome))
 
     def draw(self, canvas: Canvas) -> None:
         log, abandoned = self._operations.log, self._operations.abandoned

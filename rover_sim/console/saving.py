@@ -3,12 +3,14 @@
 import json
 import os
 import re
+import shlex
+import sys
 from base64 import b64decode, b64encode
 from concurrent.futures import Future
 from datetime import datetime
 from itertools import count
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any
 
 import numpy as np
 import platformdirs
@@ -48,6 +50,10 @@ def check_out(folder: Path, overwrite: bool) -> None:
         raise InputError(f"{folder}: belongs to an interrupted flight; --resume it, or pass --overwrite")
 
 
+def how_to_resume(folder: Path) -> str:
+    return f"Go on with `rover play --resume {shlex.quote(str(folder))}`."
+
+
 def saved_flights() -> list[Path]:
     """The records and interrupted flights in the runs folder, newest first."""
     journals = list(runs_folder().glob(f"*{_JOURNAL}"))
@@ -84,33 +90,38 @@ class Keeper:
         name = re.sub(r"\W+", "-", flight.scenario.name.lower()).strip("-")[:60]
         self.folder = folder or unused_folder(runs_folder() / f"{name}-{datetime.now():%Y%m%d-%H%M%S}")
         self.notes: dict[str, Any] = {}  # go into the journal's heading
-        self.changed = False
+        self.changed = self._is_wanted = False  # flown on; and asked to be saved
         self._flight, self._source = flight, source
-        self._journal: TextIO | None = None
-        self._revision: object = None
+        self._revision: object = None  # of the log that the journal holds; None after a failed write
         self._written = 0
+        self._unsaved_branches: list[FlightRecord] = []
         self._worker = Worker()
 
+    @property
+    def is_behind(self) -> bool:
+        """Whether something that was flown is on disk in no form, since a write failed."""
+        return (self.changed and self._revision is None) or bool(self._unsaved_branches)
+
     def note_change(self) -> None:
-        self.changed, log, path = True, self._flight.log, journal_of(self.folder)
-        if self._journal is None or self._revision is not log.revision:
+        log, path = self._flight.log, journal_of(self.folder)
+        self.changed, held, self._revision = True, self._revision, None
+        if held is log.revision:
+            try:
+                with path.open("a", encoding="utf-8") as journal:
+                    journal.write(self._lines(self._written))
+            except OSError as error:
+                raise InputError(f"{path}: cannot be written: {error.strerror}") from error
+        else:
             heading = {
                 "scenario": self._flight.scenario.model_dump(mode="json"),
                 "ground": self._source and str(self._source.resolve()),
                 "notes": self.notes,
             }
-            self._close_journal()
-            with new_file(path) as draft:
-                draft.write_text(json.dumps(heading) + "\n" + self._lines(1), "utf-8")
-            self._journal, self._revision = path.open("a", encoding="utf-8"), log.revision
-        else:
-            try:
-                self._journal.write(self._lines(self._written))
-                self._journal.flush()
-            except OSError as error:
-                self._revision = None
-                raise InputError(f"{path}: cannot be written: {error.strerror}") from error
-        self._written = len(log)
+            with new_file(path) as draft, draft.open("w", encoding="utf-8") as journal:
+                journal.write(json.dumps(heading) + "\n")
+                journal.flush()  # so that a full disk fails here, before the costly part
+                journal.write(self._lines(1))
+        self._revision, self._written = log.revision, len(log)
 
     def _lines(self, first: int) -> str:
         steps = (
@@ -119,34 +130,58 @@ class Keeper:
         )
         return "".join(json.dumps(step) + "\n" for step in steps)
 
-    def _close_journal(self) -> None:
-        journal, self._journal = self._journal, None
-        if journal:
-            journal.close()
-
     def save(self, record: FlightRecord) -> Future[Path]:
-        self.changed = True
-        return self._worker.submit(lambda: _saved(record, self.folder, overwrite=True))
+        self._is_wanted = True
+        return self._worker.submit(lambda: self._write(record))
 
     def save_branch(self, record: FlightRecord) -> Future[Path]:
-        return self._worker.submit(lambda: _saved(record, unused_folder(Path(f"{self.folder}-branch"))))
+        return self._worker.submit(lambda: self._write_branch(record))
+
+    def _write(self, record: FlightRecord) -> Path:
+        record.save(self.folder, overwrite=True)
+        for _ in range(len(self._unsaved_branches)):
+            self._write_branch(self._unsaved_branches.pop(0))
+        return self.folder
+
+    def _write_branch(self, record: FlightRecord) -> Path:
+        """One that cannot be written is tried again with each save."""
+        try:
+            record.save(folder := unused_folder(Path(f"{self.folder}-branch")))
+        except InputError:
+            self._unsaved_branches.append(record)
+            raise
+        return folder
 
     def close(self, record: FlightRecord) -> Path | None:
-        """Write the record and its report, if anything is new. The journal goes only once they stand."""
+        """Write the record, if there is cause, and then its report. If it fails, call it again."""
         try:
-            self._worker.submit(lambda: None).result()
-            if not self.changed:
-                return None
-            from rover_sim.report.flight import write_report  # matplotlib is slow to import
+            if self.changed or self._is_wanted:
+                self.save(record).result()
+                journal_of(self.folder).unlink(missing_ok=True)
+                self.changed, self._revision = False, None
+                self._write_report(record)
+        except InputError as error:
+            raise InputError(f"{error}. {self._what_is_kept()}") from error
+        except KeyboardInterrupt:
+            print(f"Interrupted. {self._what_is_kept()}", file=sys.stderr)
+            raise
+        self._worker.close()
+        return self.folder if self._is_wanted else None
 
-            record.save(self.folder, True, lambda draft: write_report(record, draft))
-            self._close_journal()
-            journal_of(self.folder).unlink(missing_ok=True)
-            return self.folder
-        finally:
-            self._worker.close()
+    def _write_report(self, record: FlightRecord) -> None:
+        from rover_sim.report.flight import write_report  # matplotlib is slow to import
+        from rover_sim.report.overlays import Moments
 
+        log, moments = self._flight.log, Moments()
+        for time_h, entry in zip(log.times_h, log.entries[1:], strict=False):
+            moments.add(time_h, entry.overlay, driving=entry.observation.moved_m > 0)
+        write_report(record, self.folder, moments.chosen())
 
-def _saved(record: FlightRecord, folder: Path, overwrite: bool = False) -> Path:
-    record.save(folder, overwrite)
-    return folder
+    def _what_is_kept(self) -> str:
+        journal = journal_of(self.folder)
+        if journal.is_file():
+            steps = "every step" if self._revision else "the steps before the failure"
+            return f"{journal.name} holds {steps}. {how_to_resume(self.folder)}"
+        if (self.folder / RECORD_FILE).is_file() and not self.changed:
+            return f"The flight is saved, without its report. {how_to_resume(self.folder)}"
+        return "The flight is not saved."

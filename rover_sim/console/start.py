@@ -1,5 +1,6 @@
 """The start screen: choose a scenario, a rover and a pilot, or a saved flight."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
 from functools import partial
@@ -10,18 +11,20 @@ import numpy as np
 import pygame
 from pygame import Event, FRect
 
-from rover_sim.console.assistant import assistance_choices, parse_assistance
+from rover_sim.console.assistant import parse_assistance
 from rover_sim.console.background import Worker
+from rover_sim.console.choices import assistance_choices, controller_choices
 from rover_sim.console.flight import Flight
 from rover_sim.console.inputs import key_name
 from rover_sim.console.operations import Operations
 from rover_sim.console.rehearsal import rehearse
+from rover_sim.console.resuming import resume
 from rover_sim.console.saving import Keeper, open_record, saved_flights
 from rover_sim.console.scene import Scene, Viewpoint
 from rover_sim.console.views.canvas import BACKGROUND, CYAN, DIM, GREEN, RED, TEXT, Canvas, columns_of
 from rover_sim.console.views.dashboard import Dashboard, Extras
 from rover_sim.console.views.navcam import Navcam
-from rover_sim.control.registry import ControllerSpec, installed_controllers, parse_controller
+from rover_sim.control.registry import ControllerSpec, parse_controller
 from rover_sim.core.documents import shipped
 from rover_sim.core.errors import InputError
 from rover_sim.mission.events import spoken
@@ -29,9 +32,10 @@ from rover_sim.mission.scenario import Scenario, load_scenario
 from rover_sim.rover.spec import Rover
 
 _YOU, _OWN_ROVER, _UNAIDED = "You", "As written", "None"
-_MODES = ("With the rover", "From Earth")
+_MODES = ("On Mars", "From Earth")
 _MOST_SAVED = 4
-_IN_A_ROW = 8
+_IN_A_ROW, _MOST_SHOWN = 8, 16  # options of one field
+_ROW_PITCH = 34
 
 
 class StartScreen:
@@ -45,15 +49,15 @@ class StartScreen:
         assistance: ControllerSpec | None = None,
     ) -> None:
         """`begin` is told whether the flight is new. `load` takes a scenario's name and a `rover`."""
-        self._begin, self._load, self._out, self._controller = begin, load, out, controller
+        self._begin, self._load, self._out = begin, load, out
         names = sorted(shipped(Scenario.shipped_in), key=lambda name: name != "nominal")
         self._titles = {name: load_scenario(name).name for name in names}
-        pilots = dict.fromkeys(
-            [_YOU, *([controller.text] if controller else []), *sorted(installed_controllers())]
+        self._pilots = {_YOU: "Fly by mouse, keys or gamepad."} | controller_choices(
+            controller.text if controller else None
         )
         self._options = {
             "Rover": [_OWN_ROVER, *shipped(Rover.shipped_in)],
-            "Pilot": list(pilots),
+            "Pilot": list(self._pilots),
             "Assist": [_UNAIDED, *assistance_choices(assistance.text if assistance else None)],
             "Operate": list(_MODES),
         }
@@ -84,9 +88,7 @@ class StartScreen:
         self._choose(field, options[(options.index(self.chosen[field]) + by) % len(options)])
 
     def _resume(self, folder: Path) -> None:
-        self._resuming = self._worker.submit(
-            lambda: Operations.resume(open_record(folder), folder, self._out, None)
-        )
+        self._resuming = self._worker.submit(lambda: resume(open_record(folder), folder, self._out))
 
     def handle(self, event: Event, canvas: Canvas) -> None:
         name = key_name(event)
@@ -138,13 +140,16 @@ class StartScreen:
             _draw_list(
                 canvas, FRect(listing.x, saved_y, listing.w, listing.bottom - saved_y), "RESUME", flights, ""
             )
-        picture = FRect(detail.topleft, (detail.w, detail.h - 298))
-        self._draw_preview(canvas, picture)
-        for count, (field, options) in enumerate(self._options.items()):
-            row = FRect(detail.x, detail.bottom - 186 + 36 * count, detail.w, 28)
-            canvas.text(field[0], row.x, row.centery, CYAN, 11, bold=True)
-            canvas.text(field.upper(), row.x + 16, row.centery, DIM, 10, bold=True)
-            self._draw_options(canvas, FRect(row.x + 90, row.y, row.w - 90, row.h), field, options)
+        heights = [
+            _ROW_PITCH * math.ceil(len(each[:_MOST_SHOWN]) / _IN_A_ROW) for each in self._options.values()
+        ]
+        y = detail.bottom - 40 - sum(heights)
+        self._draw_preview(canvas, FRect(detail.topleft, (detail.w, y - 104 - detail.y)))
+        for (field, options), height in zip(self._options.items(), heights, strict=True):
+            canvas.text(field[0], detail.x, y + 14, CYAN, 11, bold=True)
+            canvas.text(field.upper(), detail.x + 16, y + 14, DIM, 10, bold=True)
+            self._draw_options(canvas, FRect(detail.x + 90, y, detail.w - 90, 28), field, options)
+            y += height
         launch = FRect(detail.right - 190, detail.bottom - 36, 190, 36)
         busy = self._resuming or (self._launching and not self._building.done())
         canvas.button(
@@ -156,13 +161,17 @@ class StartScreen:
         )
         if self._problem:
             canvas.paragraph(f"✖ {self._problem}", FRect(detail.x, launch.y, detail.w - 210, 46), RED)
+        else:
+            about = f"{self.chosen['Pilot']}: {self._pilots[self.chosen['Pilot']]}"
+            canvas.text(about, detail.x + 90, launch.centery, DIM, 12, most=detail.w - 300)
 
-    def _draw_options(self, canvas: Canvas, row: FRect, field: str, options: list[str]) -> None:
+    def _draw_options(self, canvas: Canvas, first_row: FRect, field: str, options: list[str]) -> None:
         """A page at a time, where there are more than fit."""
-        places, chosen = columns_of(row, (1,) * _IN_A_ROW), options.index(self.chosen[field])
-        if len(options) > _IN_A_ROW:
-            first = chosen - chosen % (_IN_A_ROW - 1)
-            following = options[first + _IN_A_ROW - 1 :] or options
+        columns, chosen = columns_of(first_row, (1,) * _IN_A_ROW), options.index(self.chosen[field])
+        places = [columns[at % _IN_A_ROW].move(0, at // _IN_A_ROW * _ROW_PITCH) for at in range(_MOST_SHOWN)]
+        if len(options) > _MOST_SHOWN:
+            first = chosen - chosen % (_MOST_SHOWN - 1)
+            following = options[first + _MOST_SHOWN - 1 :] or options
             canvas.button(places.pop(), "More…", partial(self._choose, field, following[0]), size=12)
             options = options[first:]
         for place, option in zip(places, options, strict=False):

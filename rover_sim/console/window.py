@@ -84,16 +84,16 @@ class Console:
         self.screen: Desk | StartScreen | None = None
         self._inputs, self._start_settings = Inputs(), start_settings
         self._pointer_px: Point = (-1, -1)
-        self._greeted = False
+        self._greeted = self._warned = False
 
     def show_start(self) -> None:
         if isinstance(self.screen, Desk):
+            self._end_flight()
             self._start_settings.pop("out", None)  # that folder is taken now
-        self._end_flight()
         self.screen = StartScreen(self.show_flight, **self._start_settings)
 
     def show_flight(self, operations: Operations, is_new: bool = False) -> None:
-        greet = is_new and not self._greeted and not (operations.automatic and not operations.earth)
+        greet = is_new and not self._greeted and not (operations.helm.automatic and not operations.earth)
         self._greeted |= greet
         self.screen = Desk(operations, self._inputs, self.show_start, greet)
 
@@ -101,9 +101,11 @@ class Console:
         if self.screen is None:
             self.show_start()
         assert self.screen
-        for event in pygame.event.get():
-            # SDL also turns an interrupt or a termination signal into QUIT.
-            self.running &= event.type not in (pygame.QUIT, pygame.WINDOWCLOSE)
+        events = pygame.event.get()
+        # SDL also turns a termination signal into QUIT.
+        if any(event.type in (pygame.QUIT, pygame.WINDOWCLOSE) for event in events):
+            self.running = self._warns_of_loss()
+        for event in events:
             if event.type in (pygame.MOUSEMOTION, pygame.MOUSEBUTTONDOWN):
                 self._pointer_px = event.pos
             elif event.type == pygame.WINDOWLEAVE:
@@ -115,6 +117,15 @@ class Console:
         self.screen.draw(self.canvas)
         self.window.flip()
 
+    def _warns_of_loss(self) -> bool:
+        """The window stays open, once, if closing it might lose what is on disk in no form."""
+        operations = self.screen.operations if isinstance(self.screen, Desk) else None
+        if self._warned or not (operations and operations.keeper and operations.keeper.is_behind):
+            return False
+        self._warned = operations.paused = True
+        operations.say("Part of this flight could not be written. Make room for it, then close again", "bad")
+        return True
+
     def run(self, report: Callable[[Path], Any] = print) -> None:
         """However it ends, the flight is saved, and `report` is told where."""
         clock = pygame.time.Clock()
@@ -123,9 +134,11 @@ class Console:
                 while self.running:
                     self.frame(clock.tick(FRAMES_PER_S) / 1000)
         finally:
-            self.close()
-            for folder in self.saved:
-                report(folder)
+            try:
+                self.close()
+            finally:
+                for folder in self.saved:
+                    report(folder)
 
     def close(self) -> None:
         self.window.destroy()

@@ -5,8 +5,7 @@ from rover_sim.bench.datasets import Dataset
 from rover_sim.bench.recording import fly_set, trajectory_of
 from rover_sim.bench.stressing import stress
 from rover_sim.bench.trajectories import Trajectory, trajectories_in
-from rover_sim.console.demonstrations import nearest_action
-from rover_sim.console.flight import step_pilots
+from rover_sim.console.demonstrations import nearest_action, step_pilots
 from rover_sim.console.logbook import HUMAN
 from rover_sim.console.plan import order_of
 

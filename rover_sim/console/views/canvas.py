@@ -84,7 +84,7 @@ def _veil(size: tuple[int, int], ink: Ink, alpha: int, radius_px: int) -> Surfac
     return veil
 
 
-def forget_fonts() -> None:
+def _forget_fonts() -> None:
     """They die with `pygame.quit`, which a program that embeds the console may call."""
     if not pygame.font.get_init():
         for cached in (_font, _lettering, _wrapped):
@@ -95,7 +95,7 @@ class Canvas:
     """One frame. The layout is at least `DESIGN_SIZE` in units, and grows with the window's longer side."""
 
     def __init__(self, surface: Surface, pointer_px: Point = (-1, -1)) -> None:
-        forget_fonts()
+        _forget_fonts()
         self.surface = surface
         self.scale = min(have / need for have, need in zip(surface.size, DESIGN_SIZE, strict=True))
         self.area = FRect(0, 0, surface.width / self.scale, surface.height / self.scale)

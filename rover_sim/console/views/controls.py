@@ -110,11 +110,10 @@ def draw_deck(canvas: Canvas, area: FRect, scene: Scene, press: Callable[[Button
 
 
 def draw_pilot(canvas: Canvas, area: FRect, operations: Operations, scene: Scene, actions: Actions) -> None:
-    autopilot, earth = operations.autopilot, operations.earth
-    assistant = operations.assistant
+    autopilot, assistant, earth = operations.helm.autopilot, operations.helm.assistant, operations.earth
     flying = f"you fly, with {assistant.spec.label}" if assistant else "you fly"
-    flying = f"{autopilot.spec.label} flies" if operations.automatic else flying
-    thinker = autopilot if operations.automatic else assistant
+    flying = f"{autopilot.spec.label} flies" if operations.helm.automatic else flying
+    thinker = autopilot if operations.helm.automatic else assistant
     if operations.reviewing:
         flying = f"replay of {scene.under_way.pilot or 'the start'}"
     elif thinker and thinker.thinking_s > 0.3:
@@ -123,7 +122,7 @@ def draw_pilot(canvas: Canvas, area: FRect, operations: Operations, scene: Scene
             if thinker.backlog
             else f"thinking for {thinker.thinking_s:.0f} s"
         )
-    room = canvas.panel(area, "Pilot", flying, CYAN if operations.automatic else TEXT)
+    room = canvas.panel(area, "Pilot", flying, CYAN if operations.helm.automatic else TEXT)
     switch, choose, assist = columns_of(FRect(room.x, room.bottom - 24, room.w, 22), (2, 1, 1), 4)
     if operations.reviewing:
         canvas.button(
@@ -135,7 +134,7 @@ def draw_pilot(canvas: Canvas, area: FRect, operations: Operations, scene: Scene
             AMBER,
         )
     else:
-        label = "Take control" if operations.automatic else f"Hand to {autopilot.spec.label}"
+        label = "Take control" if operations.helm.automatic else f"Hand to {autopilot.spec.label}"
         canvas.button(switch, label, actions["c"], "C", dimmed=earth is not None)
     canvas.button(choose, "Choose", actions["f6"], "F6", "Pick another controller.")
     hint = "Have the copilot or the filter check your commands."
@@ -143,7 +142,7 @@ def draw_pilot(canvas: Canvas, area: FRect, operations: Operations, scene: Scene
     room.h -= 28
     y = draw_decision(canvas, room, scene, operations.reply)
     below = FRect(room.x, y, room.w, room.bottom - y)
-    if operations.reviewing or (operations.automatic and not earth):
+    if operations.reviewing or (operations.helm.automatic and not earth):
         draw_earlier_work(canvas, below, scene)
     else:
         _draw_queue(canvas, below, operations, scene)
@@ -159,7 +158,7 @@ def _draw_queue(canvas: Canvas, room: FRect, operations: Operations, scene: Scen
         note = f"Light time: {span_text(light_time_h(scene.entry))}."
         note += " Commands go up at the next link. Z first waits for morning."
     else:
-        queue = [(command, "✕") for command in operations.plan.commands]
+        queue = [(command, "✕") for command in operations.helm.plan.commands]
         if not queue or scene.seen.known_remedies:
             note = advice(scene)
         elif queue[0][0].activity == Activity.RELAY and scene.activity != Activity.RELAY:
@@ -179,7 +178,10 @@ def _draw_queue(canvas: Canvas, room: FRect, operations: Operations, scene: Scen
         if not earth:
             canvas.controls.append(
                 Control(
-                    row, f"Queued {place + 1}", partial(operations.plan.remove, place), "Click to remove."
+                    row,
+                    f"Queued {place + 1}",
+                    partial(operations.helm.plan.remove, place),
+                    "Click to remove.",
                 )
             )
     if len(shown) < len(queue) and fits:
@@ -191,7 +193,7 @@ def _draw_queue(canvas: Canvas, room: FRect, operations: Operations, scene: Scen
 
 
 def draw_notice(canvas: Canvas, area: FRect, operations: Operations) -> None:
-    text, tone, posted_s = operations.notice
+    text, tone, posted_s = operations.notices.latest
     if time.monotonic() - posted_s < _NOTICE_S or (tone == "bad" and operations.paused):
         lines = canvas.wrap(f"{SIGNS[tone]} {text}", area.w - 80, 12)[:4]
         plate = FRect(

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from concurrent.futures import Future
-from itertools import groupby, islice
+from itertools import islice
 from typing import NamedTuple
 
 from pygame import FRect
@@ -17,6 +17,7 @@ from rover_sim.console.views.canvas import (
     BACKGROUND,
     CYAN,
     DIM,
+    EDGE,
     FAINT,
     RED,
     SIGNS,
@@ -34,6 +35,7 @@ from rover_sim.console.views.navcam import Navcam
 from rover_sim.console.views.timeline import Axis, draw_timeline
 from rover_sim.mars.clock import SOL_H, utc_at
 from rover_sim.recovery.windows import Window
+from rover_sim.report.folding import folded
 
 _SEVERITIES: dict[str, Tone] = {"info": "faint", "warning": "warning", "alarm": "bad"}
 _FADED_AFTER_H = 36.0
@@ -136,8 +138,8 @@ class Dashboard:
 
     def _draw_events(self, canvas: Canvas, area: FRect, scene: Scene) -> None:
         room = canvas.panel(area, "Events", f"{self.events_scrolled} newer ↑" if self.events_scrolled else "")
-        runs = groupby(scene.events_newest_first(), lambda event: event.message)
-        shown = [list(run) for _, run in islice(runs, self.events_scrolled, self.events_scrolled + 40)]
+        runs = folded(scene.events_newest_first())
+        shown = list(islice(runs, self.events_scrolled, self.events_scrolled + 40))
         self.events_scrolled -= self.events_scrolled > 0 and not shown
         y = room.y
         for event, *repeats in shown:
@@ -146,9 +148,16 @@ class Dashboard:
             tone = _SEVERITIES.get(event.severity, "faint")
             canvas.text(scene.log.clock_text(event.time_h), room.x + 56, y + 7, FAINT, 10, "right", mono=True)
             canvas.text(SIGNS[tone], room.x + 66, y + 7, TONES[tone], 10, "centre")
-            message = event.message + f" ×{len(repeats) + 1}" * bool(repeats)
             place = FRect(room.x + 76, y, room.w - 76, min(room.bottom - y, 42))
-            y = canvas.paragraph(message, place, TEXT if tone == "faint" else TONES[tone], 10) + 3
+            times = f" ×{len(repeats) + 1}" if repeats and event.kind != "veto" else ""
+            y = (
+                canvas.paragraph(event.message + times, place, TEXT if tone == "faint" else TONES[tone], 10)
+                + 3
+            )
+            if repeats and not times and y + 11 < room.bottom:
+                since = scene.log.clock_text(repeats[-1].time_h)
+                canvas.text(f"and {len(repeats)} more since {since}", place.x, y + 4, DIM, 10)
+                y += 14
         if not shown:
             canvas.text("Nothing yet", room.x, y + 7, FAINT, 10)
 
@@ -217,9 +226,12 @@ def draw_decision(canvas: Canvas, room: FRect, scene: Scene, reply: Overlay | No
 
 def draw_earlier_work(canvas: Canvas, room: FRect, scene: Scene) -> None:
     log = scene.log
-    earlier = log.changes[: max(count_through(log.changes, scene.step_under_way) - 1, 0)]
-    for count, (step, _) in enumerate(earlier[: -max(int(room.h / 15), 0) - 1 : -1]):
-        entry, y = log.entries[step], room.y + 15 * count + 7
+    last, fits = max(count_through(log.changes, scene.step_under_way) - 1, 0), max(int((room.h - 5) / 15), 0)
+    earlier = log.changes[max(last - fits, 0) : last]
+    if earlier:
+        canvas.box(FRect(room.x, room.y + 2, room.w, 1), EDGE)
+    for count, (step, _) in enumerate(reversed(earlier)):
+        entry, y = log.entries[step], room.y + 15 * count + 12
         canvas.text(log.clock_text(log.times_h[step - 1]), room.x + 50, y, FAINT, 10, "right", mono=True)
         words = in_words(entry.order, log.rover, entry.state["target"])
         canvas.text(words, room.x + 60, y, DIM, 10, most=room.w - 60)

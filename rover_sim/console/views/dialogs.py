@@ -22,7 +22,7 @@ from rover_sim.console.views.canvas import (
 from rover_sim.mission.record import FlightRecord
 from rover_sim.report.explaining import explain, verdict
 
-KEYS = {
+_KEYS = {
     "Drive": (
         ("Arrows, WASD", "steer by hand, blind to rocks"),
         ("+ Shift", "steer round the rocks in view"),
@@ -72,9 +72,10 @@ class Choice(NamedTuple):
     label: str
     about: str
     press: Callable[[], Any]
+    in_use: bool = False
 
 
-def card(canvas: Canvas, width: float, height: float, title: str, close: Callable[[], Any]) -> FRect:
+def _card(canvas: Canvas, width: float, height: float, title: str, close: Callable[[], Any]) -> FRect:
     """Returns the room under its title. A click outside closes it."""
     canvas.veil(canvas.area, alpha=170, radius=0)
     area = FRect(0, 0, width, height)
@@ -87,7 +88,7 @@ def card(canvas: Canvas, width: float, height: float, title: str, close: Callabl
 
 
 def draw_help(canvas: Canvas, close: Callable[[], Any]) -> None:
-    room = card(canvas, 960, 442, "Flying a rover", close)
+    room = _card(canvas, 960, 442, "Flying a rover", close)
     for place, (title, text) in zip(
         columns_of(FRect(room.topleft, (room.w, 88)), (1,) * 4, 10), _STEPS, strict=True
     ):
@@ -95,7 +96,7 @@ def draw_help(canvas: Canvas, close: Callable[[], Any]) -> None:
         canvas.text(title, place.x + 12, place.y + 18, CYAN, 13, bold=True)
         canvas.paragraph(text, FRect(place.x + 12, place.y + 32, place.w - 24, 52))
     lists = columns_of(FRect(room.x, room.y + 112, room.w, 200), (1, 1, 1), 14)
-    for place, (title, keys) in zip(lists, KEYS.items(), strict=True):
+    for place, (title, keys) in zip(lists, _KEYS.items(), strict=True):
         canvas.text(title.upper(), place.x, place.y, DIM, 10, bold=True)
         for count, (key, does) in enumerate(keys, 1):
             canvas.text(key, place.x, place.y + 22 * count, CYAN, 11, bold=True, mono=True)
@@ -110,11 +111,13 @@ def draw_choices(
     canvas: Canvas, title: str, choices: Sequence[Choice], close: Callable[[], Any], spare: float = 0
 ) -> FRect:
     """Returns `spare` units of room under the list."""
-    pitch = min(38, (canvas.area.h - 120 - spare) / len(choices))
-    room = card(canvas, 720, 78 + pitch * len(choices) + spare, title, close)
+    pitch = min(38, (canvas.area.h - 130 - spare) / len(choices))
+    room = _card(canvas, 720, 78 + pitch * len(choices) + spare, title, close)
     for count, choice in enumerate(choices):
         row = FRect(room.x, room.y + pitch * count, 190, pitch - 6)
-        canvas.button(row, choice.label, choice.press, choice.key, size=12)
+        canvas.button(
+            row, choice.label, choice.press, choice.key, lit=CYAN if choice.in_use else None, size=12
+        )
         lines = min(len(canvas.wrap(choice.about, room.w - 204)), int(pitch / 15))
         canvas.paragraph(
             choice.about, FRect(row.right + 14, row.centery - 7.5 * lines, room.w - 204, 15 * lines), DIM
@@ -131,7 +134,7 @@ def draw_debrief(
 ) -> tuple[FRect, FRect]:
     """`others` are outcomes to compare with. Returns the room for a map and for a timeline."""
     outcome = record.outcome
-    room = card(canvas, 1000, 640, f"Debrief: {record.summary['scenario']['name']}", close)
+    room = _card(canvas, 1000, 640, f"Debrief: {record.summary['scenario']['name']}", close)
     words, picture = columns_of(FRect(room.topleft, (room.w, room.h - 184)), (3, 2), 22)
     sign, ink = ("✓", GREEN) if outcome["recovered"] else ("▲", AMBER) if outcome["survived"] else ("✖", RED)
     canvas.text(f"{sign} {verdict(outcome).upper()}", words.x, words.y + 14, ink, 24, bold=True, most=words.w)

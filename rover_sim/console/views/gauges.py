@@ -85,7 +85,7 @@ def _draw_window(canvas: Canvas, area: FRect, scene: Scene, window: Future[Windo
         left_h = measured.onset_h + measured.window_h - scene.time_h
         share = min(max(left_h / max(measured.window_h, 1e-6), 0), 1)
         ink = RED if share < 0.25 else AMBER
-        headline = f"{span_text(left_h)} left" if left_h > 0 else "Passed"
+        headline = f"{span_text(left_h)} left" if left_h > 0 else "Expired"
         canvas.bar(FRect(room.x, (headline_y + note_y) / 2 + 1, room.w, 3), [(share, ink)])
         if left_h <= 0:
             # The figure is the nominal plan's, so it alarms only while something is still to be done.
@@ -199,12 +199,12 @@ def _draw_data(canvas: Canvas, area: FRect, scene: Scene) -> None:
     capacity_mbit = scene.log.rover.storage.capacity_mbit
     gauge = _reading(canvas, stored, "Storage", f"{seen.stored_fraction:.0%}")
     canvas.bar(gauge, [(mbit / capacity_mbit, ink) for mbit, ink in queues.values()])
-    held = ", ".join(f"{mbit:.0f} {name}" for name, (mbit, _) in queues.items() if mbit >= 0.5)
+    held = ", ".join(f"{name} {mbit:.0f}" for name, (mbit, _) in queues.items() if mbit >= 0.5)
     canvas.text(
-        f"Mbit: {held}" if held else "Nothing to send",
+        f"{held.capitalize()} Mbit" if held else "Nothing to send",
         kinds.x,
         kinds.centery,
-        AMBER if now["critical_mbit"] > 0 else FAINT,
+        AMBER if now["critical_mbit"] > 0 else DIM if held else FAINT,
         10,
         most=kinds.w,
     )

@@ -22,7 +22,7 @@ _MOST_TRACK_POINTS = 600
 _CONTACT_M = 0.6  # a strike is flagged until the rover is this far from it
 
 
-def dashed(canvas: Canvas, lens: Lens, points: Sequence[Point], ink: Ink) -> None:
+def _dashed(canvas: Canvas, lens: Lens, points: Sequence[Point], ink: Ink) -> None:
     for start, end in pairwise(points):
         if shown := lens.area.clipline(start, end):
             first, way = Vector2(shown[1]), Vector2(shown[0]) - shown[1]
@@ -75,7 +75,7 @@ def draw_route(canvas: Canvas, lens: Lens, scene: Scene, later_m: Sequence[Point
         ahead = slice(min(route["next"], route["length"] - 1), route["length"])
         points_m += zip(route["east_m"][ahead].tolist(), route["north_m"][ahead].tolist(), strict=True)
     points = lens.all_on_screen([*points_m, *later_m])
-    dashed(canvas, lens, points, CYAN)
+    _dashed(canvas, lens, points, CYAN)
     for point in points[1:]:
         canvas.ring(point, 2.5, CYAN)
 
@@ -121,10 +121,7 @@ def target_near(lens: Lens, scene: Scene, point: Point) -> int | None:
 
 def draw_rover(canvas: Canvas, lens: Lens, scene: Scene) -> None:
     pose, rover = scene.pose, scene.log.rover
-    centre, size = (
-        Vector2(lens.on_screen(*pose[:2])),
-        _rover_scale(lens, scene),
-    )
+    centre, size = Vector2(lens.on_screen(*pose[:2])), _rover_scale(lens, scene)
     if not lens.area.inflate(200, 200).collidepoint(centre):
         return
     forward = Vector2(0, -size * rover.body.wheelbase_m / 2).rotate(pose.heading_deg)
@@ -176,7 +173,8 @@ def draw_overlay(canvas: Canvas, lens: Lens, overlay: Overlay) -> None:
         points = lens.all_on_screen(trace.points_m)
         points += points[:1] * trace.closed
         if trace.tone == "bad":
-            dashed(canvas, lens, points, TONES[trace.tone])
+            canvas.line(points, _SHADE, 2)  # red alone is lost on red ground
+            _dashed(canvas, lens, points, TONES[trace.tone])
         else:
             canvas.line(points, TONES[trace.tone], 1 if trace.tone == "faint" else 2)
     for marker in overlay.markers:

@@ -2,6 +2,7 @@
 
 import math
 from functools import lru_cache
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -35,17 +36,17 @@ from rover_sim.rover.spec import ELECTRONICS
 _PAGE_H = 8 * SOL_H  # a longer mission is shown a page at a time
 _NIGHT, _DAY = (15, 20, 40), (150, 112, 64)
 _CHART_POINTS = 320
-KINDS_OF_WORK = {"drive": CYAN, "science": GREEN, "radio": VIOLET, "remedy": AMBER, "awake": FAINT}
+_KINDS_OF_WORK = {"drive": CYAN, "science": GREEN, "radio": VIOLET, "remedy": AMBER, "awake": FAINT}
 
 
 def _work_ink(activity: Activity) -> Ink:
     if activity in (Activity.SLEEP, Activity.DEEP_SLEEP):
         return BACKGROUND
     if activity in (Activity.RELAY, Activity.DIRECT):
-        return KINDS_OF_WORK["radio"]
+        return _KINDS_OF_WORK["radio"]
     if activity >= Activity.FOLLOW_ROUTE:
-        return KINDS_OF_WORK["science" if activity == Activity.OBSERVE else "drive"]
-    return KINDS_OF_WORK["remedy" if activity in REMEDIES else "awake"]
+        return _KINDS_OF_WORK["science" if activity == Activity.OBSERVE else "drive"]
+    return _KINDS_OF_WORK["remedy" if activity in REMEDIES else "awake"]
 
 
 _WORK_INKS = np.array([*map(_work_ink, Activity), BACKGROUND], np.uint8)
@@ -148,17 +149,18 @@ def _draw_work(canvas: Canvas, axis: Axis, scene: Scene) -> None:
     steps = np.searchsorted(history["time_h"], np.linspace(axis.first_h, axis.last_h, rect.w))
     activities = np.where(steps < len(history), history["activity"][steps.clip(max=len(history) - 1)], -1)
     canvas.surface.blit(_strip(_WORK_INKS[activities.astype(int)], rect.size), rect)
-    last_x = {"warning": math.inf, "alarm": math.inf}
-    for event in scene.events_newest_first():
-        if event.time_h < axis.first_h:
-            break
-        x, y = axis.x_of(event.time_h), area.centery
-        if x < last_x.get(event.severity, -math.inf) - 6:
-            last_x[event.severity] = x
-            if event.severity == "alarm":
-                canvas.shape([(x, y - 7), (x + 6, y), (x, y + 7), (x - 6, y)], RED, BACKGROUND)
-            else:
-                canvas.shape([(x, y - 5), (x + 4, y + 4), (x - 4, y + 4)], AMBER, BACKGROUND)
+    places: dict[str, list[float]] = {"veto": [], "warning": [], "alarm": []}
+    for event in takewhile(lambda event: event.time_h >= axis.first_h, scene.events_newest_first()):
+        x, mark = axis.x_of(event.time_h), "veto" if event.kind == "veto" else event.severity
+        if mark in places and (not places[mark] or x < places[mark][-1] - (1 if mark == "veto" else 6)):
+            places[mark].append(x)
+    y = area.centery
+    for x in places["veto"]:
+        canvas.box(FRect(x, area.bottom - 2, 3, 2), RED)
+    for x in places["warning"]:
+        canvas.shape([(x, y - 5), (x + 4, y + 4), (x - 4, y + 4)], AMBER, BACKGROUND)
+    for x in places["alarm"]:
+        canvas.shape([(x, y - 7), (x + 6, y), (x, y + 7), (x - 6, y)], RED, BACKGROUND)
 
 
 def _draw_chart(
