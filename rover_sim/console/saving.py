@@ -156,7 +156,9 @@ class Keeper:
         """Write the record, if there is cause, and then its report. If it fails, call it again."""
         try:
             if self.changed or self._is_wanted:
-                self.save(record).result()
+                self._is_wanted = True
+                self._worker.submit(lambda: None).result()
+                self._write(record)  # on this thread, so that an interrupt clears the draft away
                 journal_of(self.folder).unlink(missing_ok=True)
                 self.changed, self._revision = False, None
                 self._write_report(record)
