@@ -21,7 +21,7 @@ class Helm:
     ) -> None:
         self._flight, self._seed = flight, flight.scenario.seed
         self.autopilot = Autopilot(controller or parse_controller(DEFAULT_CONTROLLER), self._seed)
-        self.assistant = assistance and Assistant(assistance, self._seed)
+        self.assistant = Assistant(assistance, self._seed) if assistance else None
         self.automatic = controller is not None  # the controller flies whenever the queue is empty
         self.plan, self.stick = Plan(), Stick()
         self.stick_refused = False  # until it is let go
@@ -43,7 +43,7 @@ class Helm:
     def assist_with(self, spec: ControllerSpec | None) -> None:
         if self.assistant:
             self.assistant.close()
-        self.assistant = spec and Assistant(spec, self._seed)
+        self.assistant = Assistant(spec, self._seed) if spec else None
 
     def fly_step(self, step_s: float, wait_s: float) -> bool:
         """`step_s` is for the operator's commands. Returns False while a pilot is still thinking."""
