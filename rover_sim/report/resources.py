@@ -1,7 +1,6 @@
 """Resources over time."""
 
 import math
-from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -54,23 +53,18 @@ def _spans(time_h: Array, during: Array) -> list[tuple[float, float]]:
     return [(time_h[first], time_h[last] - time_h[first]) for first, last in edges.reshape(-1, 2)]
 
 
-def _draw(axes: Axes, time_h: Array, values: Array, **style: Any) -> None:
+def _draw(axes: Axes, time_h: Array, values: Array, colour: str, label: str) -> None:
     """A long mission is drawn as the band between its extremes, so that no dip is thinned away."""
     if time_h[-1] <= _LONG_H:
-        axes.plot(time_h, values, linewidth=1.2, **style)
+        axes.plot(time_h, values, linewidth=1.2, color=colour, label=label)
         return
     width_h = math.ceil(time_h[-1] / SOL_H / _MOST_BANDS) * SOL_H
     starts = np.searchsorted(time_h, np.arange(0, time_h[-1] - _SLIVER_H, width_h))
     low, high = np.minimum.reduceat(values, starts), np.maximum.reduceat(values, starts)
-    axes.stairs(
-        high,
-        np.append(time_h[starts], time_h[-1]),
-        baseline=low,
-        fill=True,
-        alpha=0.5,
-        linewidth=0.8,
-        **style,
-    )
+    edges_h = np.append(time_h[starts], time_h[-1])
+    band = axes.stairs(high, edges_h, baseline=low, fill=True, alpha=0.5, color=colour, label=label)
+    band.set(edgecolor=colour, linewidth=1.2)  # or a steady value would not show
+    axes.use_sticky_edges = False
 
 
 def resource_charts(record: FlightRecord) -> Figure:
@@ -89,7 +83,7 @@ def resource_charts(record: FlightRecord) -> Figure:
         _draw_activities(strip, record.telemetry)
         for axes, (title, lines) in zip(rest, panels.items(), strict=True):
             for label, (colour, values) in lines.items():
-                _draw(axes, time_h, values, color=colour, label=label)
+                _draw(axes, time_h, values, colour, label)
             name, limit = limits.get(title, ("", None))
             if limit is not None:
                 axes.axhline(limit, color=RED, linestyle=":", linewidth=1, label=name)
