@@ -1,6 +1,6 @@
 """Steering on ground that the policies never saw: python -m benchmarks.steering_quality [--tiles DIR]
 
-Each sketch is careless, and crosses a hazard. DIR holds elevation models of 2.02 m a pixel, as *_2m.tif.
+Each sketch is careless, and crosses a hazard. DIR holds elevation models of 2.02 m a pixel, as SITE_*_2m.tif.
 """
 
 import argparse
@@ -77,8 +77,9 @@ def report(title, scenarios):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--tiles", type=Path, default=Path("../shared/mars-data/terrain"), metavar="DIR")
-    tiles = sorted(parser.parse_args().tiles.glob("*_2m.tif"))
+    parser.add_argument("--tiles", type=Path, metavar="DIR")
+    folder = parser.parse_args().tiles
+    tiles = sorted(folder.glob("*_2m.tif")) if folder else []
     report("Generated terrain", [load_scenario({"site": s, "rover": r}) for r in ROVERS for s in SITES])
     if not tiles:
         print("There are no elevation models in --tiles, so real relief is left out.")

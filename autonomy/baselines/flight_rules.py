@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from autonomy.baselines.duties import repair_action
 from rover_sim.toolkit import (
     ELECTRONICS,
     FAULT_FLAGS,
@@ -28,7 +29,6 @@ from rover_sim.toolkit import (
     number,
     owes_products,
     records,
-    remedy_action,
     rest_action,
     science_action,
     send_critical_action,
@@ -85,9 +85,7 @@ def _decide_all(readings: Array, rovers: Array, rover_of: Array, thresholds: Arr
 
 @kernel
 def _decide(seen: Readings, rover: Rover, limits: Thresholds) -> int:
-    action = remedy_action(seen)
-    if action == Action.BACK_OUT:  # it is costly, and can wait until there is work to do
-        action = Action.PURGE.value if seen.backlog_mbit > 0 else NO_ACTION
+    action = repair_action(seen)
     if action == NO_ACTION:
         action = _communicate(seen, limits)
     if action == NO_ACTION and is_work_time(seen):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from autonomy.baselines.relays import relay_latency_h
+from autonomy.baselines.duties import relay_latency_h
 from rover_sim.toolkit import (
     ACTIONS,
     NO_ACTION,

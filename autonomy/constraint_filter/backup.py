@@ -3,7 +3,7 @@
 import math
 from enum import IntEnum
 
-from autonomy.baselines.relays import relay_latency_h
+from autonomy.baselines.duties import relay_latency_h, repair_action
 from autonomy.constraint_filter.constraints import Rules
 from rover_sim.toolkit import (
     ELECTRONICS,
@@ -20,7 +20,6 @@ from rover_sim.toolkit import (
     kernel,
     make_critical_action,
     owes_products,
-    remedy_action,
     rest_action,
     send_critical_action,
 )
@@ -43,6 +42,13 @@ class Stance(IntEnum):
 
 
 @kernel
+def _hours_until(hour: float, local_time_h: float) -> float:
+    """Without `%`, which on floats would take an eighth of the filter's time."""
+    ahead_h = hour - local_time_h
+    return ahead_h + 24 if ahead_h < 0 else ahead_h
+
+
+@kernel
 def relay_lead_h(rover: Rover) -> float:
     """From a pass's start until its data is on Earth."""
     return relay_latency_h(rover) + _PASS_AND_LIGHT_H
@@ -54,7 +60,7 @@ def doubts_relays(seen: Readings, rules: Rules, stance: int) -> bool:
 
     So do the reports of other faults, which is worth more unless X-band gets a later chance.
     """
-    earth_high_in_h = (_EARTH_HIGH_H - seen.local_time_h) % 24
+    earth_high_in_h = _hours_until(_EARTH_HIGH_H, seen.local_time_h)
     in_doubt = earth_high_in_h + rules.deadline_margin_h < seen.deadline_in_h < rules.relay_doubt_h
     return stance == Stance.WARY and in_doubt
 
@@ -62,7 +68,7 @@ def doubts_relays(seen: Readings, rules: Rules, stance: int) -> bool:
 @kernel
 def night_reserve(local_time_h: float, rover: Rover, rules: Rules) -> float:
     """The share of the battery that a failed thermostat could need before dawn."""
-    dark_h = (DAWN_H - local_time_h) % 24
+    dark_h = _hours_until(DAWN_H, local_time_h)
     least = rover.battery.reserve_fraction + _DAY_RESERVE
     if dark_h > DAWN_H + 24 - DUSK_H:
         return least
@@ -84,9 +90,7 @@ def working_floor(seen: Readings, rover: Rover, rules: Rules) -> float:
 @kernel
 def duty_action(seen: Readings, rover: Rover, rules: Rules, stance: int) -> int:
     """What the mission level asks for now, or NO_ACTION."""
-    action = remedy_action(seen)
-    if action == Action.BACK_OUT:  # it is costly, and can wait until there is somewhere to go
-        action = Action.PURGE.value if seen.backlog_mbit > 0 else NO_ACTION
+    action = repair_action(seen)
     under_way = seen.activity == action and seen.progress > 0
     if action != NO_ACTION and seen.battery_fraction < (0.04 if under_way else _REPAIR_BATTERY):
         return NO_ACTION  # a repair can cost more than is left; deep sleep cuts the fault off meanwhile
@@ -103,9 +107,14 @@ def duty_action(seen: Readings, rover: Rover, rules: Rules, stance: int) -> int:
     if action == NO_ACTION and is_work_time(seen) and owes_products(seen) and seen.deadline_in_h > 0:
         floor = working_floor(seen, rover, rules) + 0.05
         if seen.battery_fraction > (min(floor, 0.35) if seen.deadline_in_h < _URGENT_H else floor):
-            stuck = is_called_for(seen, Action.BACK_OUT.value)
-            action = back_out_action(seen, rover) if stuck else make_critical_action(seen, rover)
+            action = critical_work_action(seen, rover)
     return action
+
+
+@kernel
+def critical_work_action(seen: Readings, rover: Rover) -> int:
+    stuck = is_called_for(seen, Action.BACK_OUT.value)
+    return back_out_action(seen, rover) if stuck else make_critical_action(seen, rover)
 
 
 @kernel

@@ -1,19 +1,19 @@
 """The wrapper that `NAME+filter` puts round a controller."""
 
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from autonomy.constraint_filter.constraints import load_constraints, pack
 from autonomy.constraint_filter.scoring import LOST
 from autonomy.constraint_filter.screening import Screen, screen_all
+from autonomy.constraint_filter.vetoes import Veto
 from rover_sim import InputError
 from rover_sim.toolkit import (
     ACTIONS,
     BEAT_H,
     NO_ACTION,
-    STEP_H,
     Action,
     Activity,
     Array,
@@ -32,21 +32,6 @@ _RANKED_TRIED = 3
 # What to try in an activity's place before the backup.
 _NEAREST = np.full(len(Activity), NO_ACTION)
 _NEAREST[[Activity.RELAY, Activity.DEEP_SLEEP, Activity.IDLE]] = Action.DIRECT, Action.SLEEP, Action.SLEEP
-# By the last word of a quantity's name.
-_UNITS = {
-    "fraction": (100, " %"),
-    "reserve": (100, " %"),
-    "c": (1, " K"),
-    "deg": (1, "°"),
-    "h": (1, " h"),
-    "w": (1, " W"),
-    "wh": (1, " Wh"),
-    "m": (1, " m"),
-    "mbit": (1, " Mbit"),
-    "sinkage": (1, " wheel radii"),
-}
-# Quantities whose excess would tell a reader nothing.
-_COUNTS = ("critical_late", "unremedied", "stalled", "risky_relay")
 
 
 def _next_choices(ranked: Any, proposals: Array, allowed: Array) -> Array:
@@ -58,33 +43,6 @@ def _next_choices(ranked: Any, proposals: Array, allowed: Array) -> Array:
     usable = (ranked != proposals[:, None]) & (allowed[:, None] >> ranked & 1 == 1)
     best = np.argsort(~usable, axis=1, kind="stable")[:, :_RANKED_TRIED]
     return np.take_along_axis(np.where(usable, ranked, NO_ACTION), best, axis=1)
-
-
-class Veto(NamedTuple):
-    proposed: Command
-    chosen: Command
-    constraint: str
-    level: str
-    margin: float  # below zero, in the constraint's own unit
-    time_h: float  # when it would have been deepest
-    in_h: float  # how far ahead that is
-    quantity: str
-
-    def __str__(self) -> str:
-        proposed, chosen = (
-            each.activity.name.lower().replace("_", " ") for each in (self.proposed, self.chosen)
-        )
-        breach = f"break {self.constraint.replace('_', ' ')} ({self.level}){self._excess}"
-        breach = "lose the rover" if self.constraint == "loss" else breach
-        when = f"in {self.in_h:.1f} h" if self.in_h > 1.5 * STEP_H else "at once"
-        return f"{proposed.capitalize()} would {breach} {when}: {chosen} instead"
-
-    @property
-    def _excess(self) -> str:
-        if self.quantity in _COUNTS:
-            return ""
-        scale, unit = _UNITS.get(self.quantity.rpartition("_")[2], (1, ""))
-        return f" by {float(f'{-self.margin * scale:.2g}'):g}{unit}"
 
 
 class Filter(BatchController):

@@ -40,7 +40,7 @@ class Cache:
 
     def __init__(self, size: Size, missions: int, device: torch.device) -> None:
         shape = (size.layers, 2, missions, size.heads, size.context, size.width // size.heads)
-        self.rings = torch.zeros(shape, device=device)
+        self.rings = torch.zeros(shape, device=device).unbind()
         self.steps = 0
 
 
@@ -57,7 +57,8 @@ class Block(nn.Module):
         nn.init.zeros_(self.narrow.weight)
 
     def forward(self, stream: Tensor, bias: Tensor, ring: Tensor | None = None, slot: int = 0) -> Tensor:
-        projected = self.query_key_value(self.norms[0](stream)).float()
+        before_attention, before_widening = self.norms
+        projected = self.query_key_value(before_attention(stream)).float()
         # Query, key and value, each as (batch, head, step, channel).
         parts = projected.unflatten(-1, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
         if ring is not None:
@@ -68,7 +69,7 @@ class Block(nn.Module):
             weights = torch.add(bias, query @ key.mT, alpha=query.shape[-1] ** -0.5).softmax(-1)
             attended = weights @ value
         stream = stream + self.mix(attended.transpose(1, 2).flatten(2))
-        return stream + self.narrow(self.widen(self.norms[1](stream)).relu_())
+        return stream + self.narrow(self.widen(before_widening(stream)).relu_())
 
 
 class Network(nn.Module):

@@ -67,13 +67,15 @@ class Policy:
     def judge(self, observations: Observations) -> Judgement:
         """Set `actions` to what is then chosen."""
         flat, mask = observations.flat_and_mask()
-        previous, priority = self.actions, np.full(len(flat), Priority.SCIENCE)
-        if self._flat is not None:
+        if self._flat is None:
+            previous, priority = self.actions, np.full(len(flat), Priority.SCIENCE)
+        else:
             # A filter or a person may have flown something else.
-            obeyed = (_ACTIVITIES[previous] == observations.activity) | (observations.refused > 0)
-            previous = np.where(obeyed, previous, _STANDS_FOR[observations.activity])
+            obeyed = (_ACTIVITIES[self.actions] == observations.activity) | (observations.refused > 0)
+            previous = np.where(obeyed, self.actions, _STANDS_FOR[observations.activity])
             priority = tokens.priority_of(self._flat, previous)
-            self._science_to_go -= tokens.science_sent(self._flat, previous, flat)
+            if self._model.plain:
+                self._science_to_go -= tokens.science_sent(self._flat, previous, flat)
         self._flat = flat
         if self._model.plain:
             returns = tokens.science_returns(np.maximum(self._science_to_go, 0))

@@ -84,8 +84,8 @@ def priority_of(flat: Array, action: Array) -> Array:
     rests, serves = RESTS[action], _SERVES[action]
     threatened = field(flat, "faults").any(axis=-1) | (field(flat, "battery_fraction") < _LOW_BATTERY)
     owes = field(flat, "target_critical").any(axis=-1) & (field(flat, "deadline_in_h") > 0)
-    return np.select(
-        [serves != Priority.SCIENCE, rests & threatened, rests & (field(flat, "critical_mbit") > 0), owes],
-        [serves, Priority.SURVIVAL, Priority.COMMUNICATION, Priority.CRITICAL_SCIENCE],
-        Priority.SCIENCE,
-    )
+    # Each overrules those before it. `np.select` would take a tenth of a lone mission's decision.
+    priority = np.where(owes, Priority.CRITICAL_SCIENCE.value, Priority.SCIENCE.value)
+    priority[rests & (field(flat, "critical_mbit") > 0)] = Priority.COMMUNICATION
+    priority[rests & threatened] = Priority.SURVIVAL
+    return np.where(serves == Priority.SCIENCE.value, priority, serves)

@@ -31,8 +31,7 @@ def in_recovery(flat: Array) -> Array:
 
 def phase_of(flat: Array) -> Array:
     deadline_in_h = field(flat, "deadline_in_h")
-    return np.select(
-        [field(flat, "time_left_h") < _NEAR_H, deadline_in_h <= 0, deadline_in_h < _NEAR_H],
-        [Phase.CLOSING, Phase.DEADLINE_PAST, Phase.DEADLINE_NEAR],
-        Phase.EARLY,
-    )
+    phase = np.where(deadline_in_h < _NEAR_H, Phase.DEADLINE_NEAR.value, Phase.EARLY.value)
+    phase[deadline_in_h <= 0] = Phase.DEADLINE_PAST
+    phase[field(flat, "time_left_h") < _NEAR_H] = Phase.CLOSING
+    return phase

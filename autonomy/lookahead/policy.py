@@ -2,7 +2,14 @@
 
 import math
 
-from autonomy.constraint_filter.backup import Stance, duty_action, relay_lead_h, resting_action, working_floor
+from autonomy.constraint_filter.backup import (
+    Stance,
+    critical_work_action,
+    duty_action,
+    relay_lead_h,
+    resting_action,
+    working_floor,
+)
 from autonomy.constraint_filter.constraints import Rules
 from rover_sim.toolkit import (
     NO_ACTION,
@@ -17,7 +24,6 @@ from rover_sim.toolkit import (
     back_out_action,
     is_called_for,
     kernel,
-    make_critical_action,
     owes_products,
     product_value,
     too_cold,
@@ -106,8 +112,7 @@ def policy_action(seen: Readings, rover: Rover, rules: Rules, setting: Setting, 
         if not seen.payload_on:
             return Action.RESTORE_LOAD.value
         if owed and seen.camera_range_m > 0:
-            stuck = is_called_for(seen, Action.BACK_OUT.value)
-            action = back_out_action(seen, rover) if stuck else make_critical_action(seen, rover)
+            action = critical_work_action(seen, rover)
         else:
             action = _science_action(
                 seen, rover, 0.0 if seen.battery_fraction > 0.98 and seen.sun_up > 0.5 else setting.price

@@ -78,7 +78,8 @@ def plan_all(futures: Futures, readings: Array, all_rules: Array, intents: Array
             intent.setting.price, intent.setting.slack, intent.reviewed = 0.7, 0.02, -_REVIEW_BEATS
         estimate(known, seen, state, futures.scratch[0], stage, world.orders)
         imagine(state, stage, futures.kinds, known, seen, _sampled_tau(known, 0))
-        action = policy_action(state.seen, stage.rated, rules, intent.setting, seen.time_left_h + 0.0)
+        left_h = seen.time_left_h + 0.0  # in float64, as rollouts give it, so that it compiles once
+        action = policy_action(state.seen, stage.rated, rules, intent.setting, left_h)
         leaves = (
             Action.TARGET_1 <= action <= Action.TARGET_3
             and not seen.target_critical[action - Action.TARGET_0.value]
@@ -89,9 +90,7 @@ def plan_all(futures: Futures, readings: Array, all_rules: Array, intents: Array
             intent.reviewed, intent.conditions = known.now, conditions
             first = _review(intent, futures, index, rules, seen, action if leaves else NO_ACTION)
             action = (
-                first
-                if leaves
-                else policy_action(state.seen, stage.rated, rules, intent.setting, seen.time_left_h + 0.0)
+                first if leaves else policy_action(state.seen, stage.rated, rules, intent.setting, left_h)
             )
         if action >= Action.INSTRUMENT_0:
             known.instrument = action - Action.INSTRUMENT_0.value

@@ -20,6 +20,8 @@ from autonomy.steering.settings import LEVELS
 NOISE_LEVELS = tuple(40 * (0.3 / 40) ** (level / (LEVELS - 1)) for level in range(LEVELS))  # in cells
 _GROUPS = 16  # of channels; each has its own way of mixing waypoints
 _NOISE_KNOTS = 6
+# A gate squares a large input, so six blocks can run away and overflow. Sound routes stay below about 100.
+_MOST_ACTIVATION = 1000.0
 
 
 class Block(nn.Module):
@@ -36,7 +38,8 @@ class Block(nn.Module):
     def forward(self, hidden: Tensor) -> Tensor:  # (width, routes * waypoints)
         mixed = (hidden.view(_GROUPS, -1, WAYPOINTS) @ self.mixing).view_as(hidden)
         value, gate = (self.widen.weight @ torch.cat([hidden, mixed])).chunk(2)
-        return torch.addmm(hidden, self.narrow.weight, value * functional.silu(gate))
+        hidden = torch.addmm(hidden, self.narrow.weight, value * functional.silu(gate))
+        return hidden.clamp(-_MOST_ACTIVATION, _MOST_ACTIVATION)
 
 
 class Stage(nn.Module):

@@ -95,7 +95,7 @@ def _optimisers(policy: Policy) -> list[torch.optim.Optimizer]:
 def _descend(
     policy: Policy, optimisers: list[torch.optim.Optimizer], loss: torch.Tensor, pace: float
 ) -> bool:
-    """False if the gradient was not finite, as one batch in thousands is not, and no step was taken."""
+    """False if the gradient was not finite, so that no step was taken."""
     loss.backward()
     is_finite = bool(torch.nn.utils.clip_grad_norm_(policy.parameters(), 1.0, foreach=True).isfinite())
     for optimiser, rate in zip(optimisers, (_MATRIX_RATE, _OTHER_RATE), strict=True):
