@@ -1,5 +1,5 @@
 # `make demo` and `make test` set up .venv themselves, with the versions in constraints.txt.
-PYTHON ?= python3
+PYTHON ?= $(or $(shell command -v python$$(cat .python-version)),python3)
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 # A folder for each run, so that no result is replaced.
@@ -26,7 +26,7 @@ format: .venv/installed-dev
 	$(BIN)/ruff format .
 
 $(BIN)/pip:
-	@$(PYTHON) -c 'import sys; sys.exit("rover-sim needs Python 3.11 or later; try make PYTHON=python3.11" if sys.version_info < (3, 11) else 0)'
+	@$(PYTHON) -c 'import sys; sys.exit("rover-sim needs Python 3.14 or later; try make PYTHON=/path/to/python" if sys.version_info < (3, 14) else 0)'
 	$(PYTHON) -m venv .venv
 
 .venv/installed: pyproject.toml constraints.txt | $(BIN)/pip

@@ -1,6 +1,6 @@
 """The network beside transformers' DecisionTransformerModel: python -m benchmarks.dt_speed
 
-Needs `pip install transformers`. Both have the same width, depth, heads and context, and one thread.
+Needs the `bench` extra. Both have the same width, depth, heads and context, and one thread.
 """
 
 import time

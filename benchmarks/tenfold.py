@@ -13,6 +13,7 @@ import shlex
 import statistics
 import tempfile
 import time
+from datetime import date, timedelta
 from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
@@ -179,8 +180,8 @@ def opening(inputs, sols):
 
 def forecasting(inputs, sols):
     """`forecast`"""
-    dates = (np.datetime64("2015-01-01") + inputs.seed + np.arange(sols)).astype(str)
-    return lambda: [rover_sim.forecast("gusev", date=date) for date in dates]
+    days = [date(2015, 1, 1) + timedelta(inputs.seed + sol) for sol in range(sols)]
+    return lambda: [rover_sim.forecast("gusev", date=day) for day in days]
 
 
 def measuring(inputs, sols):

@@ -5,11 +5,9 @@ import subprocess
 import sys
 import time
 
-import numpy as np
-
 from rover_sim import Fleet, load_controller
 from rover_sim.cli.app import app
-from rover_sim.control.controller import controller_seed
+from rover_sim.control.controller import controller_seeds
 
 ROVER = [sys.executable, "-m", "rover_sim"]
 
@@ -36,7 +34,7 @@ def wait_until(condition, limit_s=200):
 def flown(scenarios, name):
     catalog, setups = scenarios.packed()
     fleet, controller = Fleet.from_setups(catalog, setups), load_controller(name)
-    controller.reset_batch(np.array([controller_seed(seed) for seed in setups["seed"].tolist()]))
+    controller.reset_batch(controller_seeds(setups["seed"]))
     observations = fleet.observe()
     while not fleet.done.all():
         observations = fleet.step(controller.act_batch(observations))

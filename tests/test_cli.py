@@ -7,11 +7,11 @@ from dataclasses import asdict
 from pathlib import Path
 
 import pytest
-from missions import last, repeat
 
 from benchmarks.yard import mission_on, yard
 from rover_sim import Action, fly, forecast, load_scenario
 from rover_sim.core.documents import shipped
+from tests.missions import last, repeat
 
 SHORT = "extends: nominal\nsols: 0.3\nsite: {size_m: 64}"
 

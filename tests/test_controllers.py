@@ -6,11 +6,11 @@ from importlib.metadata import EntryPoint
 
 import numpy as np
 import pytest
-from missions import small_scenario
 
 from rover_sim import Action, Fleet, Mission, fly, load_controller, load_scenario
 from rover_sim.control import registry
 from rover_sim.control.controller import controller_seed
+from tests.missions import small_scenario
 
 BASELINES = ("random", "greedy", "safe-mode", "flight-rules")
 MINE = """
@@ -127,3 +127,8 @@ def test_a_broken_controller_gets_exit_2_and_its_cause(write, rover, name, messa
     write("mine.py", MINE)
     result = rover("run", "nominal", "-c", name)
     assert result.status == 2 and message in result.err
+
+
+def test_a_controller_may_be_annotated_with_names_that_only_a_type_checker_imports(write):
+    source = "class Mine:\n    def __init__(self, net: Network = None): ...\n    def act(self, _): return 7\n"
+    assert load_controller(f"{write('typed.py', source)}:Mine,net=3").act(None) == 7

@@ -4,11 +4,10 @@ import numpy as np
 import pytest
 
 from autonomy.copilot.learner import Learner, Settings
-from autonomy.copilot.network import Scales, Situation, tolerated
+from autonomy.copilot.network import Scales, Situation
 from autonomy.copilot.replay import Replay
 from autonomy.copilot.terms import Account, Terms
 from benchmarks.copilot_curves import rate_needed
-from benchmarks.papers.lander_task import Landers, expert
 
 LANES = 64
 
@@ -76,12 +75,6 @@ def test_a_budget_is_saved_for_the_greater_need():
     assert share_overruled(learner, Terms(budget=1), step=1) > 0.9
 
 
-def test_the_baseline_takes_the_most_alike_action_that_is_good_enough():
-    values, is_open = np.tile([0.0, 6, 2, 10, 9, 1], (3, 1)), np.ones((3, 6), bool)
-    alike = Landers.likeness[[2, 2, 2]]
-    assert tolerated(values, is_open, alike, np.array([0.85, 0.5, 0.1])).tolist() == [2, 1, 3]
-
-
 def test_a_return_stops_at_an_exploring_action_and_at_the_end():
     replay, yes = Replay(8, 3, 1, 1, reach=3, discount=0.5), np.ones(3, bool)
     for step in range(4):
@@ -95,12 +88,3 @@ def test_a_return_stops_at_an_exploring_action_and_at_the_end():
 def test_a_curve_is_read_between_its_points():
     curve = [(0, -100), (0.1, 0), (0.3, 100), (0.9, 50)]
     assert [rate_needed(curve, level) for level in (-50, 50, 101)] == pytest.approx([0.05, 0.2, np.inf])
-
-
-def test_the_landers_expert_lands_on_a_pad_that_moves():
-    task = Landers(np.zeros(6, int))
-    task.restarts, total = False, 0
-    assert np.ptp(task.begin(2).features[:, 0]) > 0.5
-    while task.flying.any():
-        total += task.step(expert(task._states))[1].mean()
-    assert total > 200  # Gymnasium's mark for a solution

@@ -94,6 +94,8 @@ def test_a_mission_meets_the_weather_of_the_forecast_and_does_not_drift_from_it(
     repeat(mission, Command("sleep"), 96 * 40)
     air_c, ground_c = (mission.telemetry[name][1:].reshape(40, 96) for name in ("air_c", "ground_c"))
     for sol in (0, 39):
-        expected = forecast(site, date=str(np.datetime64(start) + round(sol * 1.0275)), tau=0.6)
+        expected = forecast(
+            site, date=str(np.datetime64(start) + np.timedelta64(round(sol * 1.0275), "D")), tau=0.6
+        )
         met = air_c[sol].max(), air_c[sol].min(), ground_c[sol].max(), ground_c[sol].min()
         assert met == pytest.approx([getattr(expected, name) for name in EXTREMES], abs=1)

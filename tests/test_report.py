@@ -5,13 +5,13 @@ from html.parser import HTMLParser
 from xml.etree import ElementTree
 
 import pytest
-from missions import repeat, small_scenario, with_anomaly
 
 from rover_sim import Action, Mission, fly, load_scenario
 from rover_sim.mission.record import FlightRecord
 from rover_sim.report.explaining import explain
 from rover_sim.report.flight import write_report
 from rover_sim.report.resources import resource_charts
+from tests.missions import repeat, small_scenario, with_anomaly
 
 
 class Page(HTMLParser):

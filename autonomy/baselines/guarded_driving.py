@@ -99,10 +99,6 @@ class GuardedDriving(BatchController):
         self._times_h = np.full(len(seeds), -1.0)
         self._drives: dict[int, Command] = {}
 
-    def act(self, observation: Observation) -> Command:
-        command = self.act_batch(observation.as_batch())[0]
-        return command if isinstance(command, Command) else Command.from_action(command)
-
     def act_batch(self, observations: Observations) -> Any:
         """An array of actions, or a list with commands in it if any mission drives."""
         times_h = observations.time_h

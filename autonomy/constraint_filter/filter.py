@@ -21,11 +21,12 @@ from rover_sim.toolkit import (
     Command,
     Level,
     Model,
-    Observation,
     Observations,
     Overlay,
+    act_any,
     checked_actions,
     records,
+    reset_any,
 )
 
 _RANKED_TRIED = 3
@@ -58,14 +59,7 @@ class Filter(BatchController):
 
     def reset_batch(self, seeds: Array) -> None:
         self._model = None
-        if isinstance(self.controller, BatchController):
-            self.controller.reset_batch(seeds)
-        elif hasattr(self.controller, "reset"):
-            self.controller.reset(int(seeds[0]))
-
-    def act(self, observation: Observation) -> Command:
-        command = self.act_batch(observation.as_batch())[0]
-        return command if isinstance(command, Command) else Command.from_action(command)
+        reset_any(self.controller, seeds)
 
     def act_batch(self, observations: Observations) -> Any:
         if self._model is None or not self._model.follows(observations):
@@ -87,10 +81,7 @@ class Filter(BatchController):
         return [self._chosen(index) for index in range(len(observations))]
 
     def _propose(self, observations: Observations) -> Any:
-        if isinstance(self.controller, BatchController):
-            proposals: Any = self.controller.act_batch(observations)
-        else:
-            proposals = [self.controller.act(observations[0])]
+        proposals = act_any(self.controller, observations)
         if len(proposals) != len(observations):
             raise InputError(
                 f"+filter: {len(observations)} missions need as many commands, not {len(proposals)};"

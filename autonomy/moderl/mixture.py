@@ -53,7 +53,7 @@ class Mixture:
         predictions = (self.predict(samples.expert_inputs, mode) for mode in range(2))
         return np.array([_log_normal(np.square(samples.outputs - mean), each) for mean, each in predictions])
 
-    def updated(self, samples: Samples, warm: "Mixture | None", sweeps: int) -> "Mixture":
+    def updated(self, samples: Samples, warm: Mixture | None, sweeps: int) -> Mixture:
         """The posterior of this prior, starting from `warm`, whose inducing points may differ.
 
         With no `warm`, all samples start in the desired mode, which makes expert 0 the quieter one.

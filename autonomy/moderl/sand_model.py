@@ -49,7 +49,7 @@ class SandModel:
         save_weights(path, METHOD, arrays, self.about | {"cues": CUES, "maps": list(self.memories)})
 
     @classmethod
-    def load(cls, reference: str | Path | None) -> "SandModel":
+    def load(cls, reference: str | Path | None) -> SandModel:
         saved = load_trained(reference, METHOD)
         with saved.unpacking():
             if tuple(saved.about["cues"]) != CUES:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable
-from typing import TypeVar
 
 from autonomy.pacman.laws import Laws
 from rover_sim import InputError
@@ -12,7 +11,6 @@ MAX_DIGITS = 6
 END = "the end of the file"
 _TOKEN = re.compile(r"([a-z][a-z0-9_]*|[0-9]+|\.\.|[!<>]=|[.,:()=<>+~-])|(\S)")
 _COMMENT = re.compile(r"[%#].*")
-Item = TypeVar("Item")
 
 
 class Tokens:
@@ -74,13 +72,13 @@ class Tokens:
             raise self.error(f"expected a whole number, not `{token}`")
         return sign * int(token)
 
-    def listed(self, item: Callable[[], Item]) -> tuple[Item, ...]:
+    def listed[Item](self, item: Callable[[], Item]) -> tuple[Item, ...]:
         items = [item()]
         while self.takes(","):
             items.append(item())
         return tuple(items)
 
-    def bracketed(self, item: Callable[[], Item]) -> tuple[Item, ...]:
+    def bracketed[Item](self, item: Callable[[], Item]) -> tuple[Item, ...]:
         """Nothing, unless a bracket opens."""
         if not self.takes("("):
             return ()

@@ -29,10 +29,10 @@ class Places(NamedTuple):
     starts: Array  # (routes, 2)
 
     @classmethod
-    def on(cls, clearance: Array, starts: Array) -> "Places":
+    def on(cls, clearance: Array, starts: Array) -> Places:
         return cls(clearance[None], np.zeros(len(starts), np.int64), np.array(starts, np.float32, order="C"))
 
-    def some(self, chosen: Array) -> "Places":
+    def some(self, chosen: Array) -> Places:
         return Places(self.clearances, self.maps[chosen], self.starts[chosen])
 
     def clear_waypoints(self, routes: Array) -> Array:

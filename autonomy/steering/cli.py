@@ -114,13 +114,14 @@ def steer(
 
 
 def _free_picture(picture: Path | None, overwrite: bool) -> Path:
+    from rover_sim.toolkit import check_new
+
     if picture is None:
         names = (Path("routes.png" if number == 1 else f"routes-{number}.png") for number in count(1))
         return next(name for name in names if overwrite or not name.exists())
     if picture.suffix.lower() not in _PICTURE_KINDS:
         raise InputError(f"{picture}: --picture must end in one of {', '.join(_PICTURE_KINDS)}")
-    if picture.exists() and not overwrite:
-        raise InputError(f"{picture}: already exists; choose another name, or pass --overwrite")
+    check_new(picture, overwrite)
     return picture
 
 

@@ -17,7 +17,7 @@ _TINTED_M = 60  # each way from the rover; the console keeps a copy for every st
 
 
 class Offer:
-    def __init__(self, sketch_m: Array, chart: Chart, proposal: "Proposal") -> None:
+    def __init__(self, sketch_m: Array, chart: Chart, proposal: Proposal) -> None:
         self.sketch_m, self._chart, self._proposal = sketch_m, chart, proposal
         self._distinct: list[int] = []
         self._shown = 0

@@ -22,7 +22,7 @@ _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", re.IGNORECASE)
 def checked_line(points: Any, name: str | Path) -> Array:
     try:
         line = np.array(points, float, ndmin=2)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         line = np.empty(0)
     if line.shape[1:] != (2,) or not len(line) or not (np.abs(line) < 1e9).all():
         raise InputError(f"{name}: must be one or more pairs of east_m and north_m, all finite")

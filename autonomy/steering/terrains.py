@@ -25,7 +25,7 @@ def _training_map(index: int, rng: np.random.Generator) -> Array:
     hazards = mapped_hazards(steeper, scenario.rover) | (rng.random(orbital.slope_deg.shape) < 0.0006)
     for _ in range(rng.integers(4, 16)):
         stroke = rng.uniform(0, _SIDE_M, 2) + random_curve(rng.uniform(0, 40), rng)
-        hazards |= cells_near(stroke, hazards.shape, rng.choice([0.0, 0.6, 2.0, 2.0]))
+        hazards |= cells_near(stroke, hazards.shape, float(rng.choice([0.0, 0.6, 2.0, 2.0])))
     return hazards
 
 

@@ -47,7 +47,7 @@ class Supervisor:
         self._child: subprocess.Popen[bytes] | None = None
         self._catalog: Catalog | None = None  # the one that the child holds
 
-    def __enter__(self) -> "Supervisor":
+    def __enter__(self) -> Supervisor:
         return self
 
     def __exit__(self, *_: Any) -> None:
@@ -139,7 +139,7 @@ def _send(pipe: IO[bytes], message: Any) -> None:
     pipe.flush()
 
 
-def _read_into(pipe: IO[bytes], messages: "queue.SimpleQueue[Any]") -> None:
+def _read_into(pipe: IO[bytes], messages: queue.SimpleQueue[Any]) -> None:
     """Both ends of the pipe are this program. `None` marks its end."""
     with pipe, suppress(EOFError, pickle.UnpicklingError):
         while True:

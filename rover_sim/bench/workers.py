@@ -41,8 +41,7 @@ class Workers:
 
 def results_of(shards: Sequence[Shard], workers: Workers) -> Generator[tuple[Shard, dict[str, Any]]]:
     """In the order that they finish. Only a few are in flight, so memory does not grow with the job."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    count = min(workers.count or cores, len(shards))
+    count = min(workers.count or os.process_cpu_count() or 1, len(shards))
     if count <= 1 and not workers.cluster:
         yield from ((shard, shard.work()) for shard in shards)
         return

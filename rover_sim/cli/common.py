@@ -40,7 +40,7 @@ Cluster = Annotated[str | None, Option(metavar="ADDRESS", help="A Dask scheduler
 Device = Annotated[str | None, Option(help="For torch; a GPU where there is one by default, else cpu.")]
 
 
-def set_row(reference: str | Path) -> "tuple[ScenarioSet, int] | None":
+def set_row(reference: str | Path) -> tuple[ScenarioSet, int] | None:
     """The set and id that `SET:ID` names, or None for anything else."""
     name, _, number = str(reference).rpartition(":")
     if not name or not number.isdecimal() or Path(reference).exists():
@@ -56,7 +56,7 @@ def chosen_scenario(
     pixel_m: float | None = None,
     height_scale_m: float | None = None,
     **changes: Any,
-) -> "Scenario":
+) -> Scenario:
     """The scenario with the options that were given."""
     from rover_sim.mission.scenario import load_scenario
 

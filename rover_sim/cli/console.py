@@ -91,7 +91,7 @@ def play(
     _run(operations, not saved, load=load, controller=spec, from_earth=earth, out=out, assistance=assistance)
 
 
-def watch(record: "FlightRecord", folder: Path) -> None:
+def watch(record: FlightRecord, folder: Path) -> None:
     from rover_sim.console.resuming import resume
     from rover_sim.console.window import NO_DISPLAY, has_display
 
@@ -103,7 +103,7 @@ def watch(record: "FlightRecord", folder: Path) -> None:
     _run(operations, is_new=False)
 
 
-def _run(operations: "Operations | None", is_new: bool, **start_settings: Any) -> None:
+def _run(operations: Operations | None, is_new: bool, **start_settings: Any) -> None:
     from rover_sim.console.rehearsal import rehearse
     from rover_sim.console.saving import how_to_resume
     from rover_sim.console.window import Console

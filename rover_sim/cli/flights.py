@@ -66,7 +66,7 @@ def run(
         print(f"Report: {out / 'report.html'}" if out else "Add --out DIR to keep the record and a report.")
 
 
-def _fly_explained(mission: "Mission", pilot: Any) -> "list[Moment]":
+def _fly_explained(mission: Mission, pilot: Any) -> list[Moment]:
     """Returns the overlays to report: those of drives, or of any steps if the rover never drove."""
     from rover_sim.console.overlay import settled
     from rover_sim.control.flying import fly
@@ -130,7 +130,7 @@ def replay(
         raise Exit(1)
 
 
-def print_summary(record: "FlightRecord") -> None:
+def print_summary(record: FlightRecord) -> None:
     from rover_sim.report.explaining import explain, verdict
 
     outcome, summary = record.outcome, record.summary

@@ -62,7 +62,7 @@ def generate(
     return print(f"Report: {out / 'report.html'}")
 
 
-def _anomaly_choice(recipe: "Recipe", kind: str) -> Any:
+def _anomaly_choice(recipe: Recipe, kind: str) -> Any:
     """A kind that the recipe lists keeps its settings there."""
     from rover_sim.core.spec import plain_word
 
@@ -80,7 +80,7 @@ def export(
     overwrite: common.Overwrite = False,
 ) -> None:
     """Write one scenario of a set as YAML."""
-    from rover_sim.core.atomic import new_file
+    from rover_sim.core.atomic import check_new, new_file
 
     row = common.set_row(scenario)
     if row is None:
@@ -88,8 +88,7 @@ def export(
     text = row[0].as_yaml(row[1])
     if out is None:
         return print(text, end="")
-    if out.exists() and not overwrite:
-        raise InputError(f"{out}: already exists; choose another file, or pass --overwrite")
+    check_new(out, overwrite)
     with new_file(out) as draft:
         draft.write_text(text, encoding="utf-8")
     return None

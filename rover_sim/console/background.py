@@ -4,9 +4,7 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from queue import SimpleQueue
 from threading import Thread
-from typing import Any, TypeVar
-
-Result = TypeVar("Result")
+from typing import Any
 
 
 class Worker:
@@ -16,7 +14,7 @@ class Worker:
         self._jobs: SimpleQueue[tuple[Future[Any], Callable[[], Any]] | None] = SimpleQueue()
         Thread(target=self._serve, daemon=True).start()
 
-    def submit(self, job: Callable[[], Result]) -> Future[Result]:
+    def submit[Result](self, job: Callable[[], Result]) -> Future[Result]:
         future: Future[Result] = Future()
         self._jobs.put((future, job))
         return future
@@ -33,7 +31,7 @@ class Worker:
                     future.set_exception(error)
 
 
-def in_background(job: Callable[[], Result]) -> Future[Result]:
+def in_background[Result](job: Callable[[], Result]) -> Future[Result]:
     worker = Worker()
     future = worker.submit(job)
     worker.close()

@@ -8,7 +8,7 @@ import numpy as np
 
 from rover_sim.console.overlay import Overlay
 from rover_sim.core.layout import Array, records
-from rover_sim.mars.clock import SOL_H, season_at, sky_direction, sun_hour_angle_rad
+from rover_sim.mars.clock import SOL_H, season_at, sky_direction, sun_hour_angle_rad, turns_east
 from rover_sim.mission.events import Event
 from rover_sim.mission.observation import Observation
 from rover_sim.mission.telemetry import CHANNELS
@@ -60,7 +60,7 @@ class Logbook:
         self.rover = self.briefing.rover
         self.end_h = first.observation.time_h + first.observation.time_left_h
         self.deadline_h = first.observation.time_h + first.observation.deadline_in_h
-        self.start_local_sol = self.briefing.start_msd + terrain.longitude_deg % 360 / 360
+        self.start_local_sol = self.briefing.start_msd + turns_east(terrain.longitude_deg)
         self.entries: list[Entry] = []
         self.times_h: list[float] = []
         self.events: list[tuple[int, Event]] = []  # each with its step

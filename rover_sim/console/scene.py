@@ -44,7 +44,7 @@ class Scene:
     viewpoint: Viewpoint
     posed: bool = False  # lit by a clear afternoon, whatever the hour and the weather
 
-    def in_daylight(self) -> "Scene":
+    def in_daylight(self) -> Scene:
         return replace(self, posed=True)
 
     @property

@@ -18,7 +18,7 @@ from rover_sim.console.logbook import Logbook
 from rover_sim.console.scene import Scene, Viewpoint
 from rover_sim.console.views.canvas import DESIGN_SIZE, SMALLEST_SIZE, Canvas
 from rover_sim.console.views.dashboard import Dashboard
-from rover_sim.core.atomic import new_file
+from rover_sim.core.atomic import check_new, new_file
 from rover_sim.core.errors import InputError
 from rover_sim.core.layout import Array
 from rover_sim.mission.record import FlightRecord
@@ -44,8 +44,7 @@ _DRIVING_SHARE = 0.4  # of the film; drives take little of a mission's time, and
 def write_video(record: FlightRecord, path: Path, seconds: float, overwrite: bool = False) -> None:
     if not (form := _FORMATS.get(path.suffix.lower())):
         raise InputError(f"{path}: a video's name must end in {' or '.join(_FORMATS)}")
-    if path.exists() and not overwrite:
-        raise InputError(f"{path}: already exists; choose another file, or pass --overwrite")
+    check_new(path, overwrite)
     source = "-loglevel error -y -f rawvideo -pix_fmt bgr0 -s {}x{} -r {} -i -".format(
         *form.size, form.frames_per_s
     )

@@ -5,6 +5,7 @@ import importlib.util
 import inspect
 import re
 import sys
+from annotationlib import Format
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
@@ -69,7 +70,7 @@ def load_controller(text: str) -> Controller:
 
 def _parameters(text: str, settings: list[str], factory: Callable[..., Any], wraps: bool) -> dict[str, Any]:
     """With any label. A key is as the factory spells it, or else in any letter case."""
-    signature = inspect.signature(factory)
+    signature = inspect.signature(factory, annotation_format=Format.STRING)  # theirs may not resolve
     known = list(signature.parameters)[wraps:]
     takes_any = any(each.kind == each.VAR_KEYWORD for each in signature.parameters.values())
     parameters: dict[str, Any] = {}

@@ -29,6 +29,12 @@ def check_free(folder: Path, marker: str, overwrite: bool) -> None:
         raise InputError(f"{folder}: already holds a result; choose another folder, or pass --overwrite")
 
 
+def check_new(path: Path, overwrite: bool) -> None:
+    """Refuse a file's name that is in use."""
+    if path.exists() and not overwrite:
+        raise InputError(f"{path}: already exists; choose another file, or pass --overwrite")
+
+
 def _sibling(path: Path) -> Path:
     return path.with_name(f".{path.name}.{uuid4().hex[:8]}.partial")
 

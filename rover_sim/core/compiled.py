@@ -8,7 +8,7 @@ array costs nothing and threads share no counters.
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 from numba.core import event
@@ -16,21 +16,19 @@ from numba.extending import register_jitable
 
 from rover_sim.core.caching import cache_folder
 
-Function = TypeVar("Function", bound=Callable[..., Any])
-
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     return register_jitable(**_OPTIONS)(function)
 
 
-def small(function: Function) -> Function:
+def small[Function: Callable[..., Any]](function: Function) -> Function:
     """A kernel so short that calling it would cost more than its work, so LLVM must inline it."""
     return register_jitable(forceinline=True, **_OPTIONS)(function)
 
 
-def inlined(function: Function) -> Function:
+def inlined[Function: Callable[..., Any]](function: Function) -> Function:
     """A kernel that is pasted into its callers, the only way for numba to return a record uncopied.
 
     Not a `register_jitable`: after inlining one of those, numba drops writes to records' arrays as dead.
@@ -38,7 +36,7 @@ def inlined(function: Function) -> Function:
     return numba.njit(inline="always", **_OPTIONS)(function)
 
 
-def entry(function: Function) -> Function:
+def entry[Function: Callable[..., Any]](function: Function) -> Function:
     previous = numba.config.CACHE_DIR
     numba.config.CACHE_DIR = str(cache_folder(Path(function.__code__.co_filename).parent))
     try:
@@ -47,7 +45,7 @@ def entry(function: Function) -> Function:
         numba.config.CACHE_DIR = previous
 
 
-def fixed_types(compiled: Function) -> Function:
+def fixed_types[Function: Callable[..., Any]](compiled: Function) -> Function:
     """An entry that is always given the same types, so that they are worked out once and not at each call.
 
     Nothing checks later calls: a strided array, or one of another dtype, would be misread.

@@ -28,7 +28,7 @@ def _read(text: str) -> date:
         # Two readings with different defaults show which parts the text leaves open.
         one = parser.parse(text, default=datetime(2000, 1, 1, 0), tzinfos=_zone)
         other = parser.parse(text, default=datetime(2004, 3, 3, 1), tzinfos=_zone, dayfirst=not year_first)
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         raise ValueError(
             f"{text} is not a date; write it as 2018-05-30, or 2018-05-30 14:00 +02:00"
         ) from None

@@ -1,10 +1,11 @@
 """From a shipped name or a user's file to a validated spec."""
 
 import os
+import stat
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
@@ -15,8 +16,6 @@ from rover_sim.core.spec import plain_word
 
 MAX_BYTES = 1_000_000
 FORMAT_VERSION = 1
-
-Model = TypeVar("Model", bound=BaseModel)
 
 
 def read_yaml(path: Path) -> tuple[dict[str, Any], Lines]:
@@ -36,7 +35,7 @@ def read_yaml(path: Path) -> tuple[dict[str, Any], Lines]:
     return document, lines
 
 
-def validate(
+def validate[Model: BaseModel](
     model: type[Model],
     given: Any,
     source: str | Path,
@@ -50,7 +49,7 @@ def validate(
         raise InputError(describe_problems(model, error, source, lines or {})) from None
 
 
-def load_file(model: type[Model], path: Path, chain: tuple[Path, ...] = ()) -> Model:
+def load_file[Model: BaseModel](model: type[Model], path: Path, chain: tuple[Path, ...] = ()) -> Model:
     if path.resolve() in chain:
         raise InputError(f"{path}: refers back to itself")
     if len(chain) > MAX_DEPTH:
@@ -86,7 +85,9 @@ def locate(reference: str | Path, folder: str, chain: tuple[Path, ...] = ()) -> 
 
 def is_file(path: Path) -> bool:
     try:
-        return path.is_file()
+        return stat.S_ISREG(path.stat().st_mode)  # `Path.is_file` would hide the cause
+    except FileNotFoundError, NotADirectoryError, ValueError:
+        return False
     except OSError as error:  # such as a folder that may not be entered
         raise InputError(f"{path}: {error.strerror}") from error
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable
 from fnmatch import filter as matching
+from functools import cache
 from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import Field, ValidationInfo, field_validator, model_validator
@@ -146,8 +147,12 @@ class AnomalyKind(Referable):
 
 
 def changeable_parameters(rover: Rover) -> list[str]:
-    fixed = {name for pattern in _FIXED for name in matching(rover.named_parameters, pattern)}
-    return [name for name in rover.named_parameters if name not in fixed]
+    return [name for name in rover.named_parameters if not _is_fixed(name)]
+
+
+@cache
+def _is_fixed(name: str) -> bool:
+    return any(matching([name], pattern) for pattern in _FIXED)
 
 
 class Anomaly(Spec):

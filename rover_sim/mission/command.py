@@ -103,7 +103,7 @@ class Command:
         try:
             given: Any = self.activity
             activity = Activity[plain_word(given).upper()] if isinstance(given, str) else Activity(given)
-        except (KeyError, ValueError):
+        except KeyError, ValueError:
             names = ", ".join(each.name.lower() for each in Activity)
             raise InputError(f"Command: {self.activity!r} is no activity; choose from {names}") from None
         object.__setattr__(self, "activity", activity)
@@ -111,7 +111,7 @@ class Command:
             object.__setattr__(
                 self, "route", tuple((float(east), float(north)) for east, north in self.route)
             )
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             raise InputError("Command: route must be pairs of east_m and north_m") from None
         needed = {
             Activity.DRIVE: ("heading_deg",),
@@ -162,10 +162,11 @@ class Command:
         return cls(Activity.OBSERVE, instrument=instrument, target=target, **how)
 
     @staticmethod
-    def from_action(action: int) -> "Command":
+    def from_action(action: int) -> Command:
         return _ACTION_COMMANDS[checked_action(action)]
 
-    def pack_into(self, order: Any, rover: Rover | None) -> None:
+    def pack_into(self, orders: Array, rover: Rover | None) -> None:
+        """Into an array of one."""
         instrument = self.instrument or 0
         if isinstance(instrument, str):
             names = [each.name for each in rover.instruments] if rover else []
@@ -175,7 +176,7 @@ class Command:
         heading = math.radians(self.heading_deg or 0)
         route = np.zeros((2, MAX_WAYPOINTS), np.float32)
         route.T[: len(self.route)] = self.route or 0
-        order[...] = (
+        orders[0] = (  # assigning to a slice would fill the padding from uninitialised memory
             self.activity,
             max(round(self.step_s / BEAT_S), 1) if self.step_s else 0,
             -1 if self.target is None else self.target,
@@ -209,7 +210,7 @@ def checked_action(action: Any) -> int:
         raise InputError(f"{action.name} needs arguments; make a Command of it")
     try:
         number = action.__index__()
-    except (AttributeError, TypeError):
+    except AttributeError, TypeError:
         number = -1
     if not 0 <= number < ACTIONS or isinstance(action, bool):
         raise InputError(f"expected a Command, or an action from 0 to {ACTIONS - 1}, not {action!r:.80}")

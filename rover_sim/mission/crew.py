@@ -7,6 +7,8 @@ from queue import SimpleQueue
 from threading import Thread
 from time import perf_counter
 
+import numpy as np
+
 from rover_sim.core.errors import InputError
 from rover_sim.core.layout import Array, records
 from rover_sim.mission.state import Workspace, World
@@ -19,7 +21,7 @@ _Inbox = SimpleQueue[Callable[[], None] | None]
 
 class Crew:
     def __init__(self, world: World, threads: int) -> None:
-        if not isinstance(threads, int) or not 1 <= threads <= MAX_THREADS:
+        if not isinstance(threads, int | np.integer) or not 1 <= threads <= MAX_THREADS:
             raise InputError(f"threads must be from 1 to {MAX_THREADS}, not {threads!r}")
         self._world = world
         count = len(world.states)

@@ -27,13 +27,13 @@ _READINGS = dtype_of(Readings)
 class _Entry(NamedTuple):
     """A step of history. Each points to the one before, so a snapshot shares its past and costs nothing."""
 
-    earlier: "_Entry | None"
+    earlier: _Entry | None
     order: bytes
     sample: bytes
     events: list[Event]
     standing: Standing
 
-    def from_the_start(self) -> Iterator["_Entry"]:
+    def from_the_start(self) -> Iterator[_Entry]:
         entries = [self]
         while entries[-1].earlier is not None:
             entries.append(entries[-1].earlier)
@@ -42,7 +42,7 @@ class _Entry(NamedTuple):
     def __reduce__(self) -> Any:  # pickle would recurse once for each step
         return _linked, ([entry[1:] for entry in self.from_the_start()],)
 
-    def __deepcopy__(self, _: Any) -> "_Entry":  # the past never changes
+    def __deepcopy__(self, _: Any) -> _Entry:  # the past never changes
         return self
 
 

@@ -54,7 +54,7 @@ class Observations:
     def __len__(self) -> int:
         return len(self.readings)
 
-    def __getitem__(self, index: int) -> "Observation":
+    def __getitem__(self, index: int) -> Observation:
         return Observation(self.readings[index : index + 1 or None], self.briefings[index])
 
     def __getattr__(self, name: str) -> Array:

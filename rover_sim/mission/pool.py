@@ -19,7 +19,7 @@ from rover_sim.mission.recipe import Recipe
 from rover_sim.mission.scenario import START_HOUR, Scenario, default_target_count
 from rover_sim.mission.setups import Catalog, pack_scenarios
 from rover_sim.mission.state import Setup
-from rover_sim.terrain.building import build_terrain, check_ground
+from rover_sim.terrain.building import build_tiles, check_ground
 from rover_sim.terrain.tile import Access
 
 
@@ -57,7 +57,7 @@ def _pool_of(recipe_json: str, _file_stamps: Any) -> Pool:
     check_ground(Counter(site for site, tiles in tiled for _ in range(tiles)))
     places, first_places = [], [0]
     for site, tiles in tiled:
-        terrains = [build_terrain(site, recipe.terrain_seed + tile) for tile in range(tiles)]
+        terrains = build_tiles(site, range(recipe.terrain_seed, recipe.terrain_seed + tiles))
         if min(terrain.best_access for terrain in terrains) < Access.WORKSITE:
             raise InputError(f"{site.terrain or site.name}: has no ground level and clear enough to start on")
         places += [(site, terrain) for terrain in terrains]

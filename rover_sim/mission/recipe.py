@@ -175,7 +175,7 @@ class Recipe(Referable):
             )
         return self
 
-    def changed(self, **changes: Any) -> "Recipe":
+    def changed(self, **changes: Any) -> Recipe:
         """A validated copy with these fields replaced."""
         return validate(Recipe, dict(self) | changes, f"recipe {self.name}")
 

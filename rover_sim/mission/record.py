@@ -2,6 +2,7 @@
 
 import json
 import platform
+import shutil
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, fields
 from functools import cached_property
@@ -32,7 +33,7 @@ from rover_sim.terrain.routes import MAX_WAYPOINTS
 from rover_sim.terrain.tile import Cell, MapGrid, Soil, Terrain, Unit
 
 RECORD_VERSION = 1
-RECORD_FILE, REPORT_FILE = "record.json", "report.html"
+RECORD_FILE, REPORT_FILE, FIGURES_FOLDER = "record.json", "report.html", "report-figures"
 _SUMMARY_KEYS = (
     "outcome",
     "scenario",
@@ -72,7 +73,7 @@ class FlightRecord:
     source: str = "record"
 
     @classmethod
-    def of(cls, mission: Mission, controller: str = "") -> "FlightRecord":
+    def of(cls, mission: Mission, controller: str = "") -> FlightRecord:
         terrain, seen = mission.terrain, mission.observe()
         targets = [
             {
@@ -142,7 +143,9 @@ class FlightRecord:
             (draft / RECORD_FILE).write_text(json.dumps(self.summary, indent=1), encoding="utf-8")
             if extras:
                 extras(draft)
-            (Path(folder) / REPORT_FILE).unlink(missing_ok=True)  # it tells of the flight being replaced
+            # These tell of the flight being replaced.
+            (Path(folder) / REPORT_FILE).unlink(missing_ok=True)
+            shutil.rmtree(Path(folder) / FIGURES_FOLDER, ignore_errors=True)
 
 
 def _write(table: Any, path: Path, **options: Any) -> None:

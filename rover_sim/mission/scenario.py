@@ -2,6 +2,7 @@
 
 import math
 from datetime import date
+from numbers import Integral
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -119,7 +120,7 @@ class Scenario(Referable):
     @field_validator("targets", mode="before")
     @classmethod
     def _count_or_list(cls, given: Any) -> Any:
-        if isinstance(given, int | str):
+        if isinstance(given, Integral | str):
             if not str(given).isdecimal() or int(given) > MAX_TARGETS:
                 raise ValueError(f"should be a list, or a count from 0 to {MAX_TARGETS}, not {given}")
             return [{}] * int(given)
@@ -183,11 +184,11 @@ class Scenario(Referable):
     def ground_seed(self) -> int:
         return self.seed if self.terrain_seed is None else self.terrain_seed
 
-    def changed(self, **changes: Any) -> "Scenario":
+    def changed(self, **changes: Any) -> Scenario:
         """A validated copy with these fields replaced."""
         return validate(Scenario, dict(self) | changes, self.name)
 
-    def on_terrain(self, terrain: str | Path, **settings: Any) -> "Scenario":
+    def on_terrain(self, terrain: str | Path, **settings: Any) -> Scenario:
         """The same mission on an elevation model, at the site's place unless the file states its own."""
         from rover_sim.terrain.elevation import is_georeferenced  # rasterio is slow to import
 

@@ -57,7 +57,7 @@ class ScenarioSet:
     def recipe(self) -> Recipe:
         return validate(Recipe, self.summary["recipe"], f"{self.name}: {SET_FILE}")
 
-    def part(self, first: int, count: int) -> "ScenarioSet":
+    def part(self, first: int, count: int) -> ScenarioSet:
         """A copy of some rows, small enough to send to a worker."""
         return ScenarioSet(
             self.name, self.summary, self.table.take(np.arange(first, min(first + count, len(self))))

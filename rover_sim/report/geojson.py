@@ -6,8 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from rover_sim.core.atomic import new_file
-from rover_sim.core.errors import InputError
+from rover_sim.core.atomic import check_new, new_file
 from rover_sim.mission.record import FlightRecord
 from rover_sim.terrain.coordinates import degrees_of
 
@@ -16,8 +15,7 @@ _DECIMALS = 8  # under a millimetre
 
 
 def write_geojson(record: FlightRecord, path: Path, overwrite: bool = False) -> None:
-    if path.exists() and not overwrite:
-        raise InputError(f"{path}: already exists; choose another file, or pass --overwrite")
+    check_new(path, overwrite)
 
     def feature(kind: str, places_m: Any, **properties: Any) -> dict[str, Any]:
         places = degrees_of(record.terrain, *np.transpose(places_m)).round(_DECIMALS).tolist()

@@ -25,7 +25,7 @@ _MARGIN_M = 18
 
 class Moment(NamedTuple):
     time_h: float
-    overlay: "Overlay"
+    overlay: Overlay
 
 
 class Moments:
@@ -43,7 +43,7 @@ class Moments:
     def wants(self, driving: bool) -> bool:
         return driving or not self._of_drives
 
-    def add(self, time_h: float, overlay: "Overlay | None", driving: bool = False) -> None:
+    def add(self, time_h: float, overlay: Overlay | None, driving: bool = False) -> None:
         if overlay is None or not any(overlay) or not self.wants(driving):
             return
         if driving and not self._of_drives:
@@ -101,7 +101,7 @@ def _draw_true_sand(axes: Axes, record: FlightRecord, low_m: Any, high_m: Any) -
         axes.contour(east_m, north_m, drift, [0.3], colors=GREY, linewidths=0.6)
 
 
-def _draw_overlay(axes: Axes, overlay: "Overlay") -> None:
+def _draw_overlay(axes: Axes, overlay: Overlay) -> None:
     for values, west_m, south_m, pitch_m, tone in overlay.regions:
         if values.size:
             tint = ListedColormap([(*to_rgb(_TONES[tone]), alpha) for alpha in np.linspace(0, 0.55, 64)])

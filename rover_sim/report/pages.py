@@ -18,9 +18,7 @@ from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 
 from rover_sim.core.atomic import new_file
-from rover_sim.mission.record import REPORT_FILE
-
-FIGURES_FOLDER = "report-figures"
+from rover_sim.mission.record import FIGURES_FOLDER, REPORT_FILE
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 BLUE, ORANGE, GREEN, RED, PURPLE, SKY, YELLOW = (

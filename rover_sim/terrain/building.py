@@ -1,7 +1,9 @@
 """From a site and a seed to its terrain."""
 
+import os
 from collections.abc import Mapping
-from functools import lru_cache
+from concurrent.futures import ThreadPoolExecutor
+from functools import lru_cache, partial
 
 import numpy as np
 
@@ -14,11 +16,18 @@ from rover_sim.terrain.tile import Terrain
 GENERATED_SIZE_M = 256
 IMPORTED_SIZE_M = 1024
 MAX_GROUND_KM2 = 1000  # in one batch; a square kilometre takes 34 MB
+_MOST_THREADS = 4
 
 
 def build_terrain(site: Site, seed: int, centre_m: tuple[float, float] | None = None) -> Terrain:
     """`centre_m` places the window on an elevation model."""
     return _generated(site, seed) if site.terrain is None else _imported(site, seed, centre_m)
+
+
+def build_tiles(site: Site, seeds: range) -> list[Terrain]:
+    """On threads, since most of the work is in libraries that release the interpreter lock."""
+    with ThreadPoolExecutor(min(os.process_cpu_count() or 1, _MOST_THREADS)) as threads:
+        return list(threads.map(partial(build_terrain, site), seeds))
 
 
 def check_ground(maps: Mapping[Site, int]) -> None:

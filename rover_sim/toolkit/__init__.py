@@ -1,9 +1,9 @@
 """Public names for writing controllers that act on whole batches in compiled code."""
 
 from rover_sim.console.overlay import Feedback, Gauge, Marker, Overlay, Region, Sketch, Trace
-from rover_sim.control.controller import BatchController
+from rover_sim.control.controller import BatchController, act_any, controller_seeds, reset_any
 from rover_sim.control.provenance import cautions, described
-from rover_sim.core.atomic import check_free, new_file, new_folder
+from rover_sim.core.atomic import check_free, check_new, new_file, new_folder
 from rover_sim.core.chance import Stream, normal_from, random_bits
 from rover_sim.core.compiled import entry, kernel
 from rover_sim.core.documents import validate
@@ -107,15 +107,18 @@ __all__ = [
     "Trace",
     "Unit",
     "Word",
+    "act_any",
     "allows",
     "back_out_action",
     "beats_in",
     "cautions",
     "check_free",
+    "check_new",
     "checked_actions",
     "choice",
     "clear_record",
     "clip",
+    "controller_seeds",
     "copy_record",
     "described",
     "drawn_worth",
@@ -136,6 +139,7 @@ __all__ = [
     "random_bits",
     "records",
     "remedy_action",
+    "reset_any",
     "rest_action",
     "science_action",
     "send_critical_action",

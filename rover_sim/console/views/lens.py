@@ -59,7 +59,8 @@ class Lens:
 
     def frame(self, points_m: ArrayLike) -> None:
         """Hold still on all of these."""
-        low, high = np.min(points_m, axis=0), np.max(points_m, axis=0)
+        points = np.asarray(points_m)
+        low, high = points.min(axis=0), points.max(axis=0)
         self.follows = False
         self.east_m, self.north_m = ((low + high) / 2).tolist()
         self.units_per_m = float(np.min((np.array(self.area.size) - 70).clip(20) / (high - low).clip(25)))
