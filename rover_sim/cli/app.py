@@ -76,10 +76,15 @@ for parent, group in ((app, "rover_sim.commands"), (train, "rover_sim.trainers")
         _add(parent, plugin.name, plugin.load())
 
 
+def _skip_last_collection() -> None:
+    if "triton" not in sys.modules:  # torch's optimisers import it, and it would report its objects as leaks
+        gc.freeze()
+
+
 def main() -> None:
     # Imports make a million lasting objects. Searching them for garbage took a quarter of a short run.
     gc.set_threshold(100_000, 50, 100)
-    atexit.register(gc.freeze)
+    atexit.register(_skip_last_collection)
     try:
         app(prog_name="rover")
     except InputError as error:
