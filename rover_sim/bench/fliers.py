@@ -40,12 +40,11 @@ class Flier:
         _check(spec)
         self._text, self._label, self._time_limit_s = spec.text, spec.label, time_limit_s
         self._is_shipped, self._folder = is_shipped(spec), Path.cwd()
-        self._digests = _source_digests(spec)
-
-    @property
-    def sources(self) -> list[str]:
-        """For a job's arguments: an edit, or new weights, must not get the old results."""
-        return list(self._digests.values())
+        digests = _source_digests(spec)
+        self.sources = list(digests.values())  # for a job: an edit, or new weights, must not get old results
+        # Workers may have the package installed elsewhere.
+        installed = _module_file(spec) if self._is_shipped else None
+        self._digests = {path: digest for path, digest in digests.items() if str(path) != installed}
 
     def __call__(self, part: ScenarioSet) -> dict[str, Any]:
         """As a shard's work."""
@@ -113,15 +112,18 @@ def _check(spec: ControllerSpec) -> None:
 
 
 def _source_digests(spec: ControllerSpec) -> dict[Path, str]:
-    """Of each of the user's files that it is made from."""
+    """Of each file that it is made from."""
     named_file = spec.text.partition(",")[0].rpartition(":")[0].strip()
     given = [
         value for each in (spec.parameters, *(each for _, each in spec.wrappers)) for value in each.values()
     ]
-    module_file = None if is_shipped(spec) else getattr(inspect.getmodule(spec.factory), "__file__", None)
-    paths = [Path(each) for each in (named_file, module_file, *given) if isinstance(each, str)]
+    paths = [Path(each) for each in (named_file, _module_file(spec), *given) if isinstance(each, str)]
     paths += [weights for path in paths for weights in path.glob("weights.safetensors")]  # a training folder
     return {path.absolute(): digest for path in paths if (digest := _file_digest(path))}
+
+
+def _module_file(spec: ControllerSpec) -> str | None:
+    return getattr(inspect.getmodule(spec.factory), "__file__", None)
 
 
 def _file_digest(path: Path) -> str | None:
