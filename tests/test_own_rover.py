@@ -36,8 +36,8 @@ def test_a_description_fits_its_rover_under_any_name_until_it_is_edited():
 def test_tuning_reports_on_the_scenarios_that_it_held_out(rover, monkeypatch):
     searched = []
 
-    def timid(course, rounds, rng):
-        searched.append(course.size)
+    def timid(practice, rounds, rng):
+        searched.extend(len(setups) for _, setups in practice)
         return {"morning_battery": 0.9}
 
     monkeypatch.setattr(search, "_search", timid)
@@ -51,6 +51,15 @@ def test_tuning_reports_on_the_scenarios_that_it_held_out(rover, monkeypatch):
         science = np.mean([each.science for each in flown(smoke, text)[3::4]])
         assert summary[name]["science"] == pytest.approx(science)
     assert "morning_battery: 0.9" in Path("rules/thresholds.yaml").read_text()
+    assert "The defaults did better" in rover("train", "flight-rules", "smoke", "--out", "rules").out
+
+
+def test_each_round_of_tuning_draws_afresh_from_every_set():
+    practice, rng = [("large", np.arange(3000)), ("small", np.arange(7))], np.random.default_rng(0)
+    first, second = (dict(search._drawn(practice, rng)) for _ in range(2))
+    assert (len(set(first["large"])), len(first["small"])) == (400, 1)
+    assert len(set(first["large"]) & set(second["large"])) < 100
+    assert sorted(dict(search._drawn(practice[1:], rng))["small"]) == list(range(7))
 
 
 @pytest.mark.parametrize("name", ["moderl", "stop-on-slip", "diffusion"])

@@ -15,7 +15,7 @@ def train(
     as_json: common.AsJson = False,
 ) -> None:
     """Tune the thresholds of flight-rules to your own scenarios."""
-    from autonomy.tuning.search import THRESHOLDS_FILE, tune
+    from autonomy.tuning.search import THRESHOLDS_FILE, merit, tune
     from rover_sim import load_set
 
     summary = tune([load_set(each) for each in sets], out, rounds, seed)
@@ -25,4 +25,6 @@ def train(
     common.print_results(f"On {summary['held_out']:,} held-out scenarios", results)
     if not summary["thresholds"]:
         print("The search found nothing better than the defaults, so the file keeps them.")
+    elif merit(summary["tuned"]) < merit(summary["default"]):
+        print("The defaults did better here. Keep them, or tune on more scenarios: 2,000 serve well.")
     return print(f"Fly them with -c flight-rules,thresholds={out / THRESHOLDS_FILE}")

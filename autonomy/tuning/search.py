@@ -1,5 +1,6 @@
 """A cross-entropy search for the thresholds, from round numbers."""
 
+import math
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,8 @@ THRESHOLDS_FILE = "thresholds.yaml"
 MAX_SCENARIOS = 5000  # all are in flight at once, at about 0.2 MB each
 _HELD_OUT_EVERY = 4
 _CANDIDATES, _ELITE = 24, 6
+# Drawn afresh for each round. On the same few hundred, a search learns to scrape through just those.
+_ROUND_SCENARIOS = 400
 # The benchmark's order: a point of recovery or survival is worth a fifth of the science.
 _WORTHS = {"recovered": 1, "survived": 1, "science": 0.003, "survival_violation_h": -0.001}
 # Start, least and greatest.
@@ -35,16 +38,15 @@ _RANGES = {
 }
 
 
+type _Packed = Sequence[tuple[Any, Array]]  # each set's catalog and setups
+
+
 class _Course:
     """Scenarios that are flown again for each choice of thresholds."""
 
-    def __init__(self, sets: Sequence[ScenarioSet], held_out: bool) -> None:
-        fleets = []
-        for catalog, setups in (each.packed() for each in sets):
-            is_held_out = np.arange(1, len(setups) + 1) % _HELD_OUT_EVERY == 0
-            fleets.append(Fleet.from_setups(catalog, setups[is_held_out == held_out]))
+    def __init__(self, packed: _Packed) -> None:
+        fleets = [Fleet.from_setups(catalog, setups) for catalog, setups in packed]
         self._starts = [(fleet, fleet.snapshot()) for fleet in fleets]
-        self.size = sum(map(len, fleets))
 
     def results(self, thresholds: dict[str, float]) -> dict[str, float]:
         controller, outcomes = FlightRules(None, **thresholds), []
@@ -57,23 +59,53 @@ class _Course:
         return {name: float(np.mean([getattr(each, name) for each in outcomes])) for name in _WORTHS}
 
     def score(self, thresholds: dict[str, float]) -> float:
-        return sum(_WORTHS[name] * mean for name, mean in self.results(thresholds).items())
+        return merit(self.results(thresholds))
+
+
+def merit(results: dict[str, float]) -> float:
+    return sum(worth * results[name] for name, worth in _WORTHS.items())
 
 
 def _named(values: Array) -> dict[str, float]:
     return dict(zip(_RANGES, values.tolist(), strict=True))
 
 
-def _search(course: _Course, rounds: int, rng: np.random.Generator) -> dict[str, float]:
-    """Nothing, which keeps the defaults, unless it finds better."""
+def _count(packed: _Packed) -> int:
+    return sum(len(setups) for _, setups in packed)
+
+
+def _split(sets: Sequence[ScenarioSet]) -> tuple[_Packed, _Packed]:
+    """Those to search on, and those held out."""
+    packed, held_out = [each.packed() for each in sets], np.s_[_HELD_OUT_EVERY - 1 :: _HELD_OUT_EVERY]
+    return (
+        [(catalog, np.delete(setups, held_out)) for catalog, setups in packed],
+        [(catalog, setups[held_out]) for catalog, setups in packed],
+    )
+
+
+def _drawn(packed: _Packed, rng: np.random.Generator) -> _Packed:
+    share = _ROUND_SCENARIOS / _count(packed)
+    return [
+        (catalog, setups[rng.permutation(len(setups))[: math.ceil(share * len(setups))]])
+        for catalog, setups in packed
+    ]
+
+
+def _search(practice: _Packed, rounds: int, rng: np.random.Generator) -> dict[str, float]:
+    """The best of the rounds' results on all of `practice`; or nothing, if the defaults do as well."""
     mean, least, greatest = np.array(list(_RANGES.values())).T
-    spread = (greatest - least) / 4
+    spread, whole = (greatest - least) / 4, _Course(practice)
+    best: dict[str, float] = {}
+    best_score = whole.score(best)
     with progress_bars() as progress:
         for _ in progress.track(range(rounds), description="Tuning"):
+            course = _Course(_drawn(practice, rng))
             candidates = np.clip(rng.normal(mean, spread, (_CANDIDATES, len(mean))), least, greatest)
             elite = candidates[np.argsort([course.score(_named(each)) for each in candidates])[-_ELITE:]]
             mean, spread = elite.mean(axis=0), 0.6 * spread + 0.4 * elite.std(axis=0)
-    return max({}, _named(mean.round(2)), key=course.score)
+            if (score := whole.score(latest := _named(mean.round(2)))) > best_score:
+                best, best_score = latest, score
+    return best
 
 
 def tune(sets: Sequence[ScenarioSet], out: Path, rounds: int, seed: int) -> dict[str, Any]:
@@ -89,10 +121,10 @@ def tune(sets: Sequence[ScenarioSet], out: Path, rounds: int, seed: int) -> dict
     job = Job(out, {"command": "train flight-rules", "held_out": _HELD_OUT_EVERY} | settings, "training.json")
     if job.is_done:
         return job.summary()
-    tuned = _search(_Course(sets, held_out=False), rounds, np.random.default_rng(seed))
-    trial = _Course(sets, held_out=True)
+    practice, held_out = _split(sets)
+    tuned, trial = _search(practice, rounds, np.random.default_rng(seed)), _Course(held_out)
     summary = {"format": "rover-sim training", "version": 1, "method": "flight-rules", "thresholds": tuned}
-    summary |= {"held_out": trial.size, "default": trial.results({}), "tuned": trial.results(tuned)}
+    summary |= {"held_out": _count(held_out), "default": trial.results({}), "tuned": trial.results(tuned)}
     job.claim()
     with new_file(out / THRESHOLDS_FILE) as draft:
         draft.write_text(yaml.safe_dump({"version": 1} | tuned, sort_keys=False), encoding="utf-8")
