@@ -27,14 +27,18 @@ def text_of(*pages):
 
 
 @pytest.mark.parametrize(
-    "page", ["scenarios", "extending", "controllers", "interface", "formats", "cli", "learning", "tutorials"]
+    "page",
+    [
+        *("scenarios", "extending", "controllers", "interface", "formats", "cli", "learning", "tutorials"),
+        *("filter", "dt", "moderl", "steering"),
+    ],
 )
 def test_a_pages_examples_run_in_order(write, rover, page):
     """A block whose first line is a comment with a file's name is that file."""
-    blocks = re.findall(r"^```(yaml|python|sh)\n(.*?)^```", text_of(page), re.DOTALL | re.MULTILINE)
+    blocks = re.findall(r"^```(yaml|csv|python|sh)\n(.*?)^```", text_of(page), re.DOTALL | re.MULTILINE)
     assert blocks
     for language, code in blocks:
-        if file := re.match(r"# (\S+\.(yaml|py))\n", code):
+        if file := re.match(r"# (\S+\.(yaml|csv|py))\n", code):
             write(file[1], code)
         elif language == "python":
             exec(code, {})
