@@ -3,7 +3,7 @@
 The missions are fresh ones, on terrain that neither training nor any suite uses.
 """
 
-import sys
+import argparse
 import tempfile
 from collections import Counter
 from pathlib import Path
@@ -12,10 +12,10 @@ import numpy as np
 
 from autonomy.pacman.controller import Pacman
 from autonomy.pacman.domain import SHIPPED_LAWS
-from autonomy.pacman.training import drawn_scenarios, launched
+from autonomy.pacman.training import launched
 from rover_sim import Action, fly, load_controller
 from rover_sim.toolkit import STEP_H, Feedback
-from rover_sim.toolkit.batches import Recipe
+from rover_sim.toolkit.batches import drawn_set
 
 FRESH_TERRAIN_SEED = 3_000_000
 PIECES = 50
@@ -24,8 +24,7 @@ _DRILL = Action.INSTRUMENT_3
 
 
 def fresh(recipe, seed, count):
-    changed = Recipe.load({"extends": recipe, "terrain_seed": FRESH_TERRAIN_SEED, "tiles": 16})
-    return drawn_scenarios(changed, seed, count)
+    return drawn_set({"extends": recipe, "terrain_seed": FRESH_TERRAIN_SEED, "tiles": 16}, seed, range(count))
 
 
 def broken_rules(before, actions, after):
@@ -142,9 +141,8 @@ def speed():
     for weights in (None, "none"):
         times_s = []
         for scenario in ("nominal", "dust-storm", "compound"):
-            with (
-                tempfile.TemporaryDirectory() as folder
-            ):  # a copy, so that no earlier flight's work is reused
+            # A copy of the laws, so that no earlier flight's work is reused.
+            with tempfile.TemporaryDirectory() as folder:
                 (copy := Path(folder, "rover.bc")).write_bytes(SHIPPED_LAWS.read_bytes())
                 fly(scenario, pacman := Pacman(copy, weights))
             times_s += pacman.executives[0].planning_s
@@ -155,5 +153,7 @@ def speed():
 
 if __name__ == "__main__":
     parts = {"laws": laws, "teaching": teaching, "speed": speed}
-    for part in sys.argv[1:] or parts:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", choices=parts)
+    for part in parser.parse_args().parts or parts:
         parts[part]()

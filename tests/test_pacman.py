@@ -2,13 +2,17 @@
 
 import json
 import re
+import time
+from functools import partial
 from pathlib import Path
 from random import Random
 
 import numpy as np
 import pytest
 
-from autonomy.learning.weights import save_weights
+from autonomy.learning.runs import Run
+from autonomy.learning.weights import WEIGHTS_FILE, load_weights, save_weights
+from autonomy.pacman import training
 from autonomy.pacman.controller import Pacman
 from autonomy.pacman.domain import SHIPPED_LAWS, spoken
 from autonomy.pacman.senses import BY_INSTRUMENT, SENSED
@@ -16,9 +20,10 @@ from benchmarks.pacman_rover import broken_rules, steps_of
 from rover_sim import Action, Activity, Fleet, InputError, Mission, fly, load_scenario
 from rover_sim.console.flight import Flight
 from rover_sim.console.operations import Operations
+from rover_sim.console.resuming import resume
 from rover_sim.control.controller import controller_seed
 from rover_sim.control.registry import parse_controller
-from rover_sim.toolkit import Feedback, Sketch
+from rover_sim.toolkit import ELECTRONICS, Feedback, Sketch, cautions
 from tests.console_driver import Operator
 
 DOCS = (Path(__file__).parents[1] / "docs/pacman.md").read_text("utf-8")
@@ -110,6 +115,71 @@ def test_feedback_is_saved_and_changes_later_flights(write):
     assert uses(fly(short(), "pacman,memory=mine.safetensors"), 3) == 0 < uses(fly(short(), "pacman"), 3)
 
 
+def test_teaching_goes_on_from_a_memory_file_as_if_it_had_never_stopped(write):
+    mission, unbroken = Mission(short()), Pacman(memory="unbroken.safetensors")
+    for number in range(6):
+        for pacman in (unbroken, Pacman(memory="reloaded.safetensors")):
+            pacman.reset(0)
+            command = pacman.act(mission.observe())
+            pacman.receive(Feedback(number % 2 == 0))
+        for _ in range(3):
+            mission.step(command)
+    reloaded = Pacman(memory="reloaded.safetensors").learner
+    assert reloaded.heard == unbroken.learner.heard and len(reloaded.heard) > 2
+    assert Path("reloaded.safetensors").read_bytes() == Path("unbroken.safetensors").read_bytes()
+
+    edited = write("mine.bc", SHIPPED_LAWS.read_text() + "fluent dusty. inertial dusty.")
+    carried = Pacman(edited, memory="reloaded.safetensors").learner
+    assert carried.preferences == reloaded.preferences and carried.heard == []
+
+
+def test_a_file_that_holds_weights_but_no_list_of_lessons_opens(write):
+    arrays = {"critic": np.zeros((1, 1)), "habits": np.zeros((1, 1)), "lessons": np.full((1, 1), -6.0)}
+    save_weights(Path("mine.safetensors"), "pacman", arrays, {"features": ["always"], "actions": ["drive"]})
+    learner = Pacman(memory="mine.safetensors").learner
+    assert learner.preferences["drive"] == {"always": -6} and learner.heard == []
+
+
+def test_it_stops_heating_as_soon_as_the_chill_is_off():
+    pacman, mission, heated_c = Pacman(), Mission(short("thermal-fault")), []
+    seen = mission.observe()
+    while not mission.done:
+        if (command := pacman.act(seen)).activity == Activity.HEAT:
+            heated_c.append(seen.electronics_c)
+        seen = mission.step(command)
+    assert heated_c and max(heated_c) < mission.scenario.rover.thermal[ELECTRONICS].fatal_low_c + 8
+
+
+@pytest.mark.parametrize("typed", ["pacman", "pacman+filter", "pacman,memory=mine.safetensors"])
+def test_lessons_outlast_a_rewind_and_a_saved_flight(write, typed):
+    def teach(operations):
+        """Returns how many lessons the controller then knows."""
+        operations.reply = None
+        operations.tell(Feedback(True))
+        while not operations.reply:
+            time.sleep(0.001)
+            operations.advance(0)
+        return len(load_weights(operations.reply.says.partition("Saved in ")[2], "pacman").about["heard"])
+
+    def fly_on(operations):
+        operations.flight.step(Action.SLEEP)
+        operations.seek(operations.last_h)
+
+    operations = Operations(Flight(short()), parse_controller(typed))
+    operations.paused = True
+    for _ in range(40):
+        fly_on(operations)
+    assert teach(operations) == 1
+    operations.seek(0)
+    assert teach(operations) == 2 and len(operations.log) == 1
+    resumed = resume(operations.record(), Path("saved"))
+    operations.close()
+    for _ in range(20):
+        fly_on(resumed)
+    assert teach(resumed) == 3
+    resumed.close()
+
+
 def test_in_the_console_the_keys_judge_the_action_on_show(write, monkeypatch):
     monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
     operations = Operations(Flight(short()), parse_controller("pacman"))
@@ -155,7 +225,7 @@ def test_cues_with_nothing_to_judge_save_nothing(write):
 def test_bad_weights_are_refused_and_left_alone(write):
     arrays = {"critic": np.zeros((1, 1)), "habits": np.full((1, 1), np.nan), "lessons": np.zeros((1, 1))}
     save_weights(Path("nan.safetensors"), "pacman", arrays, {"features": ["always"], "actions": ["drive"]})
-    with pytest.raises(InputError, match=r"nan\.safetensors: .*not a number"):
+    with pytest.raises(InputError, match=r"nan\.safetensors: .*not finite"):
         Pacman(weights="nan.safetensors")
     with pytest.raises(InputError, match=r"notes\.txt: is damaged"):
         Pacman(memory=write("notes.txt", "mine"))
@@ -172,23 +242,34 @@ def test_rover_laws_copies_checks_and_reports(rover):
         assert result.status == 2 and "few.bc, line 3: goal look is impossible" in result.err
 
 
+@pytest.fixture
+def train(rover, write, monkeypatch):
+    for name, value in (("_REHEARSED", 300), ("_TOGETHER", 1), ("SUMMARISED", 1)):
+        monkeypatch.setattr(training, name, value)
+    write("tiny.yaml", "extends: nominal\nsols: 1\ntiles: 1\nsites: [meridiani]\nrovers: [solar]")
+    return partial(rover, "train", "pacman", "--recipe", "tiny.yaml", "--missions", 2)
+
+
 @pytest.mark.parametrize("feedback", [0, 1])
-def test_training_moves_the_actor_and_the_critic(rover, write, monkeypatch, feedback):
-    monkeypatch.setattr("autonomy.pacman.training._REHEARSED", 300)
-    write("tiny.yaml", "extends: nominal\nsols: 1\ntiles: 1\nsites: [meridiani]")
-    arguments = (
-        "train",
-        "pacman",
-        "--recipe",
-        "tiny.yaml",
-        "--missions",
-        2,
-        "--feedback",
-        feedback,
-        "--out",
-        "out",
-    )
-    assert json.loads(rover(*arguments, "--json").out)["missions"] == 2
-    learner = Pacman(weights="out").learner.habits
-    assert any(learner.values.values()) and any(learner.preferences["drive"].values())
-    assert "--overwrite" in rover(*arguments).err
+def test_training_moves_the_actor_and_the_critic(train, feedback):
+    assert json.loads(train("--feedback", feedback, "--out", "out", "--json").out)["missions"] == 2
+    pacman = Pacman(weights="out")
+    assert any(pacman.learner.habits.values.values())
+    assert any(pacman.learner.habits.preferences["drive"].values())
+    assert cautions(pacman, "pacman", [short().rover]) == []
+    assert "flew mmrtg" in cautions(pacman, "pacman", [short(rover="mmrtg").rover])[0]
+    assert "different feedback" in train("--feedback", 0.5, "--out", "out").err
+
+
+def test_interrupted_training_resumes_to_the_same_weights(train, monkeypatch):
+    def keep_and_stop(run, state):
+        keep(run, state)
+        raise KeyboardInterrupt
+
+    keep, half = Run.keep, partial(train, "--feedback", 0.5, "--out")
+    assert half("whole").status == 0
+    monkeypatch.setattr(Run, "keep", keep_and_stop)
+    for _ in range(2):  # each flies one more mission
+        assert "The same command goes on" in half("parts").err
+    assert half("parts").status == 0
+    assert Path("parts", WEIGHTS_FILE).read_bytes() == Path("whole", WEIGHTS_FILE).read_bytes()

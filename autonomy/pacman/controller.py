@@ -1,5 +1,7 @@
 """The `pacman` controller."""
 
+import re
+from dataclasses import replace
 from datetime import datetime
 from itertools import count
 from pathlib import Path
@@ -7,12 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from autonomy.learning.weights import WEIGHTS_FILE, shipped_weights
+from autonomy.learning.weights import WEIGHTS_FILE
 from autonomy.pacman.actor_critic import ActorCritic, Rates
-from autonomy.pacman.apprentice import Apprentice
+from autonomy.pacman.apprentice import Apprentice, Lesson
 from autonomy.pacman.domain import load_domain, plan_in_words, spoken
 from autonomy.pacman.executive import Executive
-from autonomy.pacman.memory import METHOD, load_memory, save_memory
+from autonomy.pacman.memory import load_memory, save_memory
 from rover_sim.toolkit import Array, BatchController, Feedback, Gauge, Observations, Overlay
 
 # The discount is for each step of 15 minutes.
@@ -41,13 +43,21 @@ class Pacman(BatchController):
         self.memory = None if memory is None else Path(str(memory)).expanduser()
         if self.memory and self.memory.is_dir():
             self.memory /= WEIGHTS_FILE
-        self._about: dict[str, Any] = {}
         if self.memory and self.memory.exists():
-            self._about = load_memory(self.memory, self.learner)
-        elif str(weights).lower() != "none" or weights is None:
-            self._about = load_memory(shipped_weights(METHOD) if weights is None else weights, self.learner)
+            weights = self.memory
+        is_untaught = isinstance(weights, str) and weights.lower() == "none"
+        self._about = {} if is_untaught else load_memory(weights, self.learner, self.domain.laws)
         self.trained_on = self._about.get("rovers")
         self.reset_batch(np.zeros(0, np.int64))
+
+    @staticmethod
+    def in_console(spec: Any) -> Any:
+        """A rewind or a resumed flight makes the controller afresh, so its lessons need a named file."""
+        if spec.factory is not Pacman or "memory" in spec.parameters:
+            return spec
+        memory = _unused_file().as_posix()
+        text = re.sub(r"^[^,+]*", rf"\g<0>,memory={memory}", spec.text)
+        return replace(spec, text=text, parameters=spec.parameters | {"memory": memory})
 
     def reset_batch(self, seeds: Array) -> None:
         self._seeds = [int(seed) for seed in seeds]
@@ -71,11 +81,11 @@ class Pacman(BatchController):
             self._reply = "It takes Y and N, not sketches.", ""
         elif self.executives and (executive := self.executives[0]).plan:
             step = executive.plan[0]
-            self.learner.hear(step.before, executive.choices(step), step.action, bool(cue.approves))
+            self.learner.hear(Lesson(step.before, executive.choices(step), step.action, bool(cue.approves)))
             if not cue.approves:
                 executive.refuse()
             self.memory = self.memory or _unused_file()
-            save_memory(self.memory, self.learner, self._about)
+            save_memory(self.memory, self.learner, self.domain.laws, self._about)
             verdict = "Yes" if cue.approves else "No"
             self._reply = f"{verdict} to {spoken(step.action)}.", f"Saved in {self.memory}"
 

@@ -22,7 +22,7 @@ class Executive:
         self.sensed: dict[str, str] = {}
         self.goal: Goal | None = None
         self.plan: list[Step] = []  # the first step is under way
-        self.planning_s: list[float] = []  # for each plan so far
+        self.planning_s: list[float] = []  # of processor time, for each plan so far
 
     def act(self, seen: Observation) -> int:
         """An action is repeated for as long as the state in which the laws allowed it lasts."""
@@ -61,9 +61,9 @@ class Executive:
     def _replan(self) -> None:
         self.plan = []
         if self.goal:
-            began_s = time.perf_counter()
+            began_s = time.thread_time()
             self.plan = self._domain.planner.plan(self._state, self.goal, self._policy, self._rng)
-            self.planning_s.append(time.perf_counter() - began_s)
+            self.planning_s.append(time.thread_time() - began_s)
 
     def _policy(self, state: State, actions: Collection[str]) -> list[float]:
         left = [each for each in actions if each not in self._refused] if state == self._state else []
@@ -72,10 +72,10 @@ class Executive:
         chances = dict(zip(left, self._learner.policy(state, left), strict=True))
         return [chances.get(action, 0.0) for action in actions]
 
-    def choices(self, step: Step) -> Collection[str]:
+    def choices(self, step: Step) -> tuple[str, ...]:
         """The actions that the laws allowed in its place."""
         with self._domain.lock:
-            return self._domain.planner.transitions.moves(step.before)
+            return tuple(self._domain.planner.transitions.moves(step.before))
 
     def refuse(self) -> None:
         """Plans another way than by the action under way, if the laws leave one."""

@@ -37,6 +37,7 @@ BY_INSTRUMENT = {"used": "true", "owes": "false"}  # as read for an instrument t
 _STORM, _THERMAL = FAULT_FLAGS.index("dust_storm"), FAULT_FLAGS.index("thermal_fault")
 _ACTUATORS = 2  # among the thermal nodes
 # A reading must come this far back before its fluent does, so that noise causes no replanning.
+# `chilled` has no slack: heating a few kelvin further all night can drain a weakened battery.
 _BATTERY_SLACK, _SLACK_K = 0.02, 3.0
 _COLD_MARGIN_K, _CHILL_MARGIN_K = 1.0, 8.0
 _REACH_MARGIN_M = 0.1
@@ -58,7 +59,7 @@ class Senses:
         largest_mbit = max((each.data_mbit for each in rover.instruments), default=0.0)
         self._full_fraction = 1 - largest_mbit / rover.storage.capacity_mbit
         self._level: int | None = None
-        self._warm, self._chilled = True, False
+        self._warm = True
         self._soft_target: int | None = None  # the one that it last had to back away from
 
     def read(self, seen: Observation) -> dict[str, str]:
@@ -83,8 +84,6 @@ class Senses:
         usable_c, fatal_c = nodes[_ACTUATORS].usable_above_c, nodes[ELECTRONICS].fatal_low_c
         if usable_c is not None:
             self._warm = seen.actuators_c >= usable_c + _COLD_MARGIN_K + _SLACK_K * (not self._warm)
-        if fatal_c is not None:
-            self._chilled = seen.electronics_c < fatal_c + _CHILL_MARGIN_K + _SLACK_K * self._chilled
         moving = seen.moved_m > 0
         slipping = (
             moving and seen.activity == Activity.DRIVE_TO_TARGET and seen.slip_history[0] > _DIGGING_SLIP
@@ -96,7 +95,7 @@ class Senses:
             "light": seen.camera_range_m > 0,
             "storm": faults[_STORM],
             "thermal_fault": faults[_THERMAL],
-            "chilled": self._chilled,
+            "chilled": fatal_c is not None and seen.electronics_c < fatal_c + _CHILL_MARGIN_K,
             "warm": self._warm,
             "moving": moving,
             "arm_out": seen.arm > 0,

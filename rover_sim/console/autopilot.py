@@ -25,7 +25,7 @@ class Autopilot:
     """The controller is shown every observation in turn, whoever flew, so its state depends on them alone."""
 
     def __init__(self, spec: ControllerSpec, scenario_seed: int) -> None:
-        self.spec = spec
+        self.spec: ControllerSpec = getattr(spec.factory, "in_console", lambda same: same)(spec)
         self.listens = hasattr(spec.factory, "receive")
         self.cautions: list[str] = []  # about its weights, once it has been made
         self.backlog = 0  # observations that it has yet to be shown
