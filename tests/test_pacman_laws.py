@@ -8,7 +8,7 @@ import pytest
 from autonomy.pacman import parsing, planner, translation
 from autonomy.pacman.domain import SHIPPED_LAWS, load_domain
 from autonomy.pacman.parsing import parse_laws, read_laws
-from autonomy.pacman.planner import Planner, uniform
+from autonomy.pacman.planner import Planner
 from autonomy.pacman.transitions import Transitions
 from rover_sim import InputError
 
@@ -26,6 +26,10 @@ lit if on, charge >= 2.
 default not lit.
 goal light: lit.
 """
+
+
+def uniform(state, actions):
+    return [1 / len(actions)] * len(actions)
 
 
 def shortest(text, start):

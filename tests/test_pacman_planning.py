@@ -3,6 +3,7 @@
 import json
 import math
 from collections import Counter
+from dataclasses import replace
 from itertools import islice
 from random import Random
 
@@ -11,10 +12,13 @@ import pytest
 from autonomy.pacman import planner as planning
 from autonomy.pacman.actor_critic import ActorCritic, Rates
 from autonomy.pacman.parsing import parse_laws, read_laws
-from autonomy.pacman.planner import Planner, uniform
-from benchmarks.papers.pacman import SETTINGS_FILE, returns
-from benchmarks.papers.pacman_learners import METHODS, SearchPlanner
-from benchmarks.papers.pacman_tasks import TASKS, TEACHERS
+from autonomy.pacman.planner import Planner
+from benchmarks.papers.pacman import SETTINGS_FILE
+from benchmarks.papers.pacman_learners import SearchPlanner, SweptPacman
+from benchmarks.papers.pacman_tasks import TASKS, TEACHERS, Teacher
+from benchmarks.papers.pacman_trials import METHODS, PLAIN, SWEPT, returns
+from benchmarks.papers.pacman_verdicts import Verdicts
+from tests.test_pacman_laws import uniform
 
 CELLS = """sort cell = 1..3. variable C : cell. fluent at : cell. inertial at. action left, right.
     right causes at = C + 1 if at = C. left causes at = C - 1 if at = C. goal end: at = 3."""
@@ -116,9 +120,48 @@ def test_a_habit_stops_at_its_bound_and_can_be_unlearned():
     assert actor.policy(("s", "t"), "abc")[0] == pytest.approx(0.5)
 
 
+def test_a_teachers_reliability_is_found_from_its_agreement_with_itself():
+    verdicts, rng = Verdicts(trust=0.9, trust_pairs=1), Random(0)
+    for step in [*range(100)] * 20:
+        verdicts.hear((str(step),), "go", (step % 2 == 0) != (rng.random() < 0.3))
+    assert verdicts.reliability == pytest.approx(0.7 - 0.3, abs=0.06)  # three standard errors
+    verdicts.hear(("new",), "go", True)
+    assert verdicts.evidence(("new",), "go") == pytest.approx(math.log(0.7 / 0.3), abs=0.15)
+    assert not verdicts.forget_if_silent() and verdicts.forget_if_silent() and not verdicts.votes
+
+
+def tuned(task, name):
+    return json.loads(SETTINGS_FILE.read_text())[task.name][name]
+
+
+@pytest.mark.parametrize("name", [SWEPT, PLAIN])
+def test_reward_does_not_reach_the_actor_while_feedback_comes_on_every_step(name):
+    task, teacher = TASKS[0], Teacher(misleading=False, infrequent=False, inconsistent=True)
+    planner = SearchPlanner(read_laws(task.laws_file))
+    harmless = replace(task, rule=lambda state, action, _: task.rule(state, action, True))
+
+    def steps_taken(world, judge):
+        taken, chance = [], Random(1)
+        learner = METHODS[name](world, planner, Random(0), tuned(task, name))
+        for _ in range(6):
+            learner.episode(lambda *step: taken.append(step) or judge(task, chance, *step))
+        return taken
+
+    assert steps_taken(task, teacher.judge) == steps_taken(harmless, teacher.judge)
+    assert steps_taken(task, lambda *_: None) != steps_taken(harmless, lambda *_: None)
+
+
+def test_sweeping_finds_the_safe_way_by_meeting_each_danger_at_most_once():
+    task, met = TASKS[0], Counter()
+    learner = SweptPacman(task, SearchPlanner(read_laws(task.laws_file)), Random(0), tuned(task, SWEPT))
+    found = [learner.episode(lambda *step: met.update([task.world[step[0]][step[1]]])) for _ in range(8)]
+    assert {count for (_, reward), count in met.items() if reward == -10} == {1}
+    assert found[0] < found[-1] == task.best_return
+
+
 @ON_TASKS
-@pytest.mark.parametrize("name", [name for name, method in METHODS.items() if method.space])
+@pytest.mark.parametrize("name", METHODS)
 def test_each_method_learns_from_an_ideal_teacher(task, name):
-    settings = json.loads(SETTINGS_FILE.read_text())[task.name][name]
-    run = returns(task, METHODS[name], settings, TEACHERS[0], 0, SearchPlanner(read_laws(task.laws_file)))
-    assert sorted(islice(run, 30, 41))[5] >= task.best_return - 2
+    planner = SearchPlanner(read_laws(task.laws_file))
+    run = returns(task, METHODS[name], tuned(task, name), TEACHERS[0], 0, planner)
+    assert sorted(islice(run, 50, 61))[5] >= task.best_return - 2

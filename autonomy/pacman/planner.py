@@ -36,10 +36,6 @@ class Step(NamedTuple):
     after: State
 
 
-def uniform(state: State, actions: Collection[str]) -> list[float]:
-    return [1 / len(actions)] * len(actions)
-
-
 class Planner:
     def __init__(self, laws: Laws) -> None:
         self.laws, self.transitions = laws, Transitions(laws)

@@ -1,6 +1,6 @@
 """Four Rooms and Taxi, with their scripted teachers. The worlds are written apart from their laws.
 
-The paper's layouts were not recovered, so the dangers, the traffic and the fare are this project's own.
+The paper's layouts were not to hand, so the dangers, the traffic and the fare are this project's own.
 """
 
 from collections.abc import Callable
