@@ -7,6 +7,7 @@ inputs. A row is first run once at its small size, so that nothing timed is a co
 import argparse
 import contextlib
 import copy
+import itertools
 import math
 import os
 import shlex
@@ -43,6 +44,7 @@ class Inputs:
 
     def __init__(self, seed):
         self.seed = seed
+        self.terrain_seeds = itertools.count(TERRAIN_SEED + 100_000 + 10_000 * seed, 1000)
         Path("recipe.yaml").write_text(f"{{extends: recovery, terrain_seed: {TERRAIN_SEED + 100 * seed}}}")
         Path("plain.py").write_text(PLAIN_CONTROLLER)
         for name in ("set", "record", "dataset", "terrain"):
@@ -210,8 +212,14 @@ def batching(inputs, count):
     return run
 
 
+def making(inputs, tiles):
+    """`gymnasium.make`, on new ground"""
+    recipe = {"extends": "recipe.yaml", "tiles": tiles, "terrain_seed": next(inputs.terrain_seeds)}
+    return partial(gymnasium.make, "RoverSim/Mission-v0", recipe=recipe)
+
+
 def stepping(inputs, steps):
-    """`gymnasium.make`, then random steps"""
+    """`gymnasium.make` on ground already made, then random steps"""
     actions = np.random.default_rng(inputs.seed).integers(ACTIONS, size=steps).tolist()
 
     def run():
@@ -238,12 +246,12 @@ def _vector_steps(make, inputs, count):
 
 
 def vector_stepping(inputs, count):
-    """`gymnasium.make_vec`, then 500 random steps"""
+    """`gymnasium.make_vec` likewise, then 500 random steps"""
     return _vector_steps(partial(gymnasium.make_vec, "RoverSim/Mission-v0"), inputs, count)
 
 
 def adapter_stepping(inputs, count):
-    """`MissionVecEnv`, then 500 random steps"""
+    """`MissionVecEnv` likewise, then 500 random steps"""
     from rover_sim.envs.sb3 import MissionVecEnv
 
     return _vector_steps(MissionVecEnv, inputs, count)
@@ -260,6 +268,7 @@ CALLS = [
     Row(measuring, 5, "sols"),
     Row(listing, 100, "scenarios"),
     Row(batching, 100, "missions"),
+    Row(making, 64, "tiles"),
     Row(stepping, 10_000, "steps"),
     Row(vector_stepping, 100, "missions"),
     Row(adapter_stepping, 100, "missions"),
@@ -301,13 +310,9 @@ def measured(row, inputs, size):
 
 
 def shown(seconds):
-    return (
-        f"{seconds:.1f} s"
-        if seconds >= 1
-        else f"{seconds:.2f} s"
-        if seconds >= 0.1
-        else f"{1e3 * seconds:.2g} ms"
-    )
+    if seconds < 0.0995:
+        return f"{1e3 * seconds:.2g} ms"
+    return f"{seconds:.{1 if seconds >= 1 else 2}f} s"
 
 
 def print_table(heading, rows, inputs):
