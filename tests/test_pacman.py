@@ -23,7 +23,7 @@ from rover_sim.console.operations import Operations
 from rover_sim.console.resuming import resume
 from rover_sim.control.controller import controller_seed
 from rover_sim.control.registry import parse_controller
-from rover_sim.toolkit import ELECTRONICS, Feedback, Sketch, cautions
+from rover_sim.toolkit import ELECTRONICS, Feedback, Overlay, Sketch, cautions
 from tests.console_driver import Operator
 
 DOCS = (Path(__file__).parents[1] / "docs/pacman.md").read_text("utf-8")
@@ -273,3 +273,23 @@ def test_interrupted_training_resumes_to_the_same_weights(train, monkeypatch):
         assert "The same command goes on" in half("parts").err
     assert half("parts").status == 0
     assert Path("parts", WEIGHTS_FILE).read_bytes() == Path("whole", WEIGHTS_FILE).read_bytes()
+
+
+def test_a_key_is_not_counted_against_a_choice_that_was_never_on_show(write):
+    def press():
+        operations.reply = None
+        operations.tell(Feedback(False))
+        while not operations.reply:
+            time.sleep(0.001)
+            operations.advance(0)
+        return operations.reply.says
+
+    flight = Flight(short())
+    while not flight.latest.observation.allows(Action.TARGET_0):
+        flight.step(Action.SLEEP)
+    flight.step(Action.SLEEP, "pacman", Overlay("Y or N to something else?"))
+    operations = Operations(flight, parse_controller("pacman"))
+    operations.paused = True
+    assert press().startswith("Not counted") and not Path("runs").exists()
+    assert press().startswith("No to")
+    operations.close()

@@ -158,6 +158,7 @@ class Operations:
         at_end = time_h >= self.last_h
         self.clock_h = self.last_h if at_end else self.log.times_h[self.log.step_at(time_h)]
         self.paused, self.reviewing, self._single_step = True, not at_end, False
+        self.reply = self.reply if at_end else None
         self.notices.forget_alarms()
 
     def replay(self) -> None:
