@@ -81,6 +81,13 @@ def test_a_bad_argument_gets_exit_2_and_its_cause(rover, arguments, message):
     assert (status, out) == (2, "") and message in err
 
 
+def test_a_file_of_another_kind_is_sent_to_its_own_command(write, rover):
+    assert (
+        "name one of them, as in mine:0" in rover("run", Path(write("mine/set.json", "{}")).parent.name).err
+    )
+    assert "`rover laws`" in rover("check", write("mine.bc", "")).err
+
+
 def test_forecast_prints_what_the_function_returns(rover):
     arguments = "forecast --site gale --date 2019-05-15 --tau 0.5 --dust-factor 0.8".split()  # noqa: SIM905
     sol = forecast(site="gale", rover="solar", date="2019-05-15", tau=0.5, dust_factor=0.8)

@@ -65,7 +65,7 @@ class FlightRules(BatchController):
 
     def __init__(self, thresholds: str | None = None, **changes: Any) -> None:
         """`thresholds` is a YAML file of them."""
-        given = changes if thresholds is None else changes | {"extends": thresholds}
+        given = changes if thresholds is None else Thresholds.load(str(thresholds)).model_dump() | changes
         self._thresholds = records(Thresholds, 1)
         validate(Thresholds, given, "controller flight-rules").pack_into(self._thresholds[0])
 

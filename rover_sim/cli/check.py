@@ -62,6 +62,8 @@ def check(
         flown = common.chosen_scenario("nominal", None, site=loaded) if kind == "site" else loaded
         west_m, east_m, south_m, north_m = pack_scenarios([flown])[0].terrains[0].extent_m
         note = f" Its map spans {west_m} to {east_m} m east and {south_m} to {north_m} m north."
+        if kind == "terrain" and flown.site.latitude_deg is not None:
+            note += " It does not say where it is, so its site needs latitude_deg and longitude_deg."
     if as_json:
         shown = loaded.site if kind == "terrain" else loaded
         common.print_json({"valid": True, "kind": kind, kind: shown.model_dump(mode="json")})
@@ -79,6 +81,8 @@ def _kind_of(file: str) -> str:
     from rover_sim.core.documents import is_file, read_yaml, shipped_file
 
     path, models = Path(file), _models()
+    if path.suffix.lower() == ".bc":
+        raise InputError(f"{file}: causal laws are checked by `rover laws`")
     if not is_file(path):
         document = {"extends": file}
     elif path.suffix.lower() in (".yaml", ".yml", ".json", ".txt", ""):

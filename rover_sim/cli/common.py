@@ -58,8 +58,11 @@ def chosen_scenario(
     **changes: Any,
 ) -> Scenario:
     """The scenario with the options that were given."""
+    from rover_sim.core.documents import shipped_file
     from rover_sim.mission.scenario import load_scenario
 
+    if (Path(name) / "set.json").exists() and not shipped_file(name, "scenarios"):
+        raise InputError(f"{name}: is a set of scenarios; name one of them, as in {Path(name)}:0")
     row = set_row(name)
     given = {key: value for key, value in changes.items() if value is not None}
     scenario = load_scenario(row[0].scenario(row[1]) if row else name, **given)
