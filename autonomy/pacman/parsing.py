@@ -23,7 +23,7 @@ from autonomy.pacman.laws import (
 )
 from autonomy.pacman.tokens import END, Tokens
 from rover_sim import InputError
-from rover_sim.toolkit import suggest
+from rover_sim.toolkit import read_within, suggest
 
 LAWS_VERSION = 1
 MAX_BYTES = 100_000
@@ -41,13 +41,7 @@ _CONDITIONS: tuple[Kind, ...] = (*_FLUENTS, "fact", "variable")
 
 
 def read_text(path: Path) -> str:
-    try:
-        with path.open("rb") as file:
-            content = file.read(MAX_BYTES + 1)
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from error
-    if len(content) > MAX_BYTES:
-        raise InputError(f"{path}: larger than the limit of {MAX_BYTES:,} bytes")
+    content = read_within(path, MAX_BYTES)
     if b"\0" in content:
         raise InputError(f"{path}: not UTF-8 text; save it as UTF-8")
     return content.decode("utf-8-sig", "replace")  # only comments may hold more than ASCII

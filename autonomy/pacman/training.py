@@ -19,8 +19,8 @@ from autonomy.pacman.laws import State
 from autonomy.pacman.memory import METHOD, save_memory
 from autonomy.pacman.planner import Step
 from autonomy.pacman.teacher import preferred
-from rover_sim import BatchController, Fleet, Outcome
-from rover_sim.toolkit import controller_seeds, described
+from rover_sim import Fleet, Outcome
+from rover_sim.toolkit import BatchController, controller_seeds, described
 from rover_sim.toolkit.batches import Recipe, ScenarioSet, drawn_set, progress_bars
 
 SUMMARISED = 32  # the last missions; a checkpoint is kept after each so many

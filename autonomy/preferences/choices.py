@@ -9,7 +9,7 @@ from pydantic import NonNegativeInt
 
 from autonomy.preferences.pairs import LEFT_SHARES, Comparison
 from rover_sim import InputError
-from rover_sim.toolkit import Spec, choice, validate
+from rover_sim.toolkit import Spec, choice, read_within, validate
 from rover_sim.toolkit.batches import write_json
 
 MAX_BYTES = 20_000_000
@@ -47,11 +47,10 @@ def save_choices(path: Path, choices: Sequence[Choice]) -> None:
 
 def load_choices(path: Path, facts: Sequence[Mapping[str, Any]]) -> list[Choice]:
     """`facts` are those of the dataset that was labelled."""
+    content = read_within(path, MAX_BYTES)
     try:
-        if path.stat().st_size > MAX_BYTES:
-            raise InputError(f"{path}: larger than the limit of {MAX_BYTES:,} bytes")
-        document = json.loads(path.read_bytes())
-    except (OSError, ValueError, RecursionError) as error:
+        document = json.loads(content)
+    except (ValueError, RecursionError) as error:
         raise InputError(f"{path}: cannot be read as choices from `rover label`: {error}") from error
     choices = validate(_File, document, path).choices
     for number, each in enumerate(choices):

@@ -9,7 +9,7 @@ import numpy as np
 
 from autonomy.steering.curves import along
 from rover_sim import InputError
-from rover_sim.toolkit import Array
+from rover_sim.toolkit import Array, read_within
 
 LONGEST_M = 1000
 MAX_BYTES = 1_000_000
@@ -41,16 +41,11 @@ def read_offset(text: str, name: str) -> Array:
 
 def read_sketch(path: Path) -> Array:
     """Offsets from the rover. The columns are found by name; with no header there must be just the two."""
+    text = read_within(path, MAX_BYTES).decode("utf-8-sig", "replace")
+    if "\0" in text:
+        raise InputError(f"{path}: is not UTF-8 text; save it as CSV")
     try:
-        with path.open(encoding="utf-8-sig", errors="replace") as file:
-            text = file.read(MAX_BYTES + 1)
-        if len(text) > MAX_BYTES:
-            raise InputError(f"{path}: larger than the limit of {MAX_BYTES:,} bytes")
-        if "\0" in text:
-            raise InputError(f"{path}: is not UTF-8 text; save it as CSV")
         rows, columns, width = _table(text.splitlines(), path)
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from error
     except csv.Error as error:
         raise InputError(f"{path}: is not CSV: {error}") from error
     points = []

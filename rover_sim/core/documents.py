@@ -18,16 +18,20 @@ MAX_BYTES = 1_000_000
 FORMAT_VERSION = 1
 
 
-def read_yaml(path: Path) -> tuple[dict[str, Any], Lines]:
-    """A file's mapping, and the line of each value."""
+def read_within(path: Path, most_bytes: int) -> bytes:
     try:
         with path.open("rb") as file:
-            content = file.read(MAX_BYTES + 1)
+            content = file.read(most_bytes + 1)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from error
-    if len(content) > MAX_BYTES:
-        raise InputError(f"{path}: larger than the limit of {MAX_BYTES:,} bytes")
-    document, lines = parse_mapping(content, path)
+    if len(content) > most_bytes:
+        raise InputError(f"{path}: larger than the limit of {most_bytes:,} bytes")
+    return content
+
+
+def read_yaml(path: Path) -> tuple[dict[str, Any], Lines]:
+    """A file's mapping, and the line of each value."""
+    document, lines = parse_mapping(read_within(path, MAX_BYTES), path)
     version = str(document.pop("version", FORMAT_VERSION))
     if version.strip().removesuffix(".0") != str(FORMAT_VERSION):
         where = f"{path}, line {lines.get(('version',), 1)}"

@@ -6,7 +6,7 @@ from rover_sim.control.provenance import cautions, described
 from rover_sim.core.atomic import check_free, check_new, new_file, new_folder
 from rover_sim.core.chance import Stream, normal_from, random_bits
 from rover_sim.core.compiled import entry, kernel
-from rover_sim.core.documents import validate
+from rover_sim.core.documents import read_within, validate
 from rover_sim.core.errors import suggest
 from rover_sim.core.layout import Array, Record, clear_record, copy_record, records, view_as
 from rover_sim.core.maths import clip
@@ -137,6 +137,7 @@ __all__ = [
     "owes_products",
     "product_value",
     "random_bits",
+    "read_within",
     "records",
     "remedy_action",
     "reset_any",
