@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from autonomy.tuning import search
-from rover_sim import load_controller, load_set
+from rover_sim import load_controller, load_set, measure_window
 from rover_sim.toolkit import Rover, cautions, described
 from tests.batches import flown
 
@@ -71,3 +71,11 @@ def test_controllers_built_on_flight_rules_take_its_thresholds(rover, write, nam
         for text in (name, f"{name},thresholds=idle.yaml")
     )
     assert usual["distance_m"] > 0 == idle["distance_m"]
+
+
+def test_the_procedures_allow_for_the_rovers_own_relay_latency():
+    relays = [{"name": name, "latency_h": 8} for name in ("odyssey", "mro")]
+    slow = (
+        load_set("recovery-v1").scenario(77).changed(rover={"extends": "solar", "radio": {"relays": relays}})
+    )
+    assert measure_window(slow).verdict == "critical"  # only X-band meets its deadline

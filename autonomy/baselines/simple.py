@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from autonomy.baselines.duties import relay_latency_h
 from rover_sim.toolkit import (
     ACTIONS,
     NO_ACTION,
+    RELAY_MARGIN_H,
     Action,
     Array,
     BatchController,
@@ -15,12 +15,11 @@ from rover_sim.toolkit import (
     entry,
     nominal_action,
     random_bits,
+    relay_latency_h,
     remedy_action,
     rest_action,
     send_critical_action,
 )
-
-_RELAY_MARGIN_H = 1.0  # for the pass itself, and light time
 
 
 class Random(BatchController):
@@ -79,7 +78,7 @@ def _keep_safe(readings: Array, rovers: Array, rover_of: Array, actions: Array) 
         seen, rover = readings[index], rovers[rover_of[index]]
         action = Action.SHED_LOAD.value if seen.payload_on else remedy_action(seen)
         if action == NO_ACTION:
-            lead_h = relay_latency_h(rover) + _RELAY_MARGIN_H
+            lead_h = relay_latency_h(rover) + RELAY_MARGIN_H
             action = send_critical_action(seen, lead_h, rover.battery.reserve_fraction / 2)
         if (
             action == NO_ACTION

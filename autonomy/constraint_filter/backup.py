@@ -3,7 +3,7 @@
 import math
 from enum import IntEnum
 
-from autonomy.baselines.duties import relay_latency_h, repair_action
+from autonomy.baselines.duties import repair_action
 from autonomy.constraint_filter.constraints import Rules
 from rover_sim.toolkit import (
     ELECTRONICS,
@@ -20,6 +20,7 @@ from rover_sim.toolkit import (
     kernel,
     make_critical_action,
     owes_products,
+    relay_latency_h,
     rest_action,
     send_critical_action,
 )

@@ -15,7 +15,7 @@ from rover_sim.mission.safing import NO_ACTION, rest_action
 from rover_sim.recovery.nominal import is_work_time, science_action
 from rover_sim.rover.spec import Rover
 
-_RELAY_LEAD_H = 3.0  # a pass must start this long before the deadline for its data to be in time
+RELAY_MARGIN_H = 1.0  # beside a relay's latency, for the pass itself and light time
 _WORK_BATTERY = 0.45
 _RADIO_BATTERY = 0.06
 _SUNK_RADII = 0.45  # deep enough to back out with no fault flagged
@@ -40,11 +40,20 @@ PROCEDURE_NAMES = [procedure.name.lower() for procedure in Procedure]
 def procedure_action(seen: Readings, rover: Rover, procedure: int) -> int:
     action = _respond(seen, rover, procedure)
     if action == NO_ACTION:
-        lead_h = math.inf if procedure == Procedure.DIRECT else _RELAY_LEAD_H
+        lead_h = math.inf if procedure == Procedure.DIRECT else relay_latency_h(rover) + RELAY_MARGIN_H
         action = send_critical_action(seen, lead_h, _RADIO_BATTERY)
     if action == NO_ACTION and is_work_time(seen) and seen.battery_fraction > _WORK_BATTERY:
         action = make_critical_action(seen, rover)
     return _rest(seen, rover, procedure) if action == NO_ACTION else action
+
+
+@kernel
+def relay_latency_h(rover: Rover) -> float:
+    """From a pass until the slowest orbiter has sent its data on. Readings do not say whose pass is next."""
+    slowest_h = 0.0
+    for index in range(rover.radio.relay_count):
+        slowest_h = max(slowest_h, rover.radio.relays[index].latency_h)
+    return slowest_h + rover.radio.relay_delay_h
 
 
 @kernel

@@ -6,7 +6,7 @@ from rover_sim.control.provenance import cautions, described
 from rover_sim.core.atomic import check_free, check_new, new_file, new_folder
 from rover_sim.core.chance import Stream, normal_from, random_bits
 from rover_sim.core.compiled import entry, kernel
-from rover_sim.core.documents import read_within, validate
+from rover_sim.core.documents import is_file, read_within, validate
 from rover_sim.core.errors import suggest
 from rover_sim.core.layout import Array, Record, clear_record, copy_record, records, view_as
 from rover_sim.core.maths import clip
@@ -42,10 +42,12 @@ from rover_sim.recovery.nominal import (
     within_budget,
 )
 from rover_sim.recovery.procedures import (
+    RELAY_MARGIN_H,
     back_out_action,
     is_called_for,
     make_critical_action,
     owes_products,
+    relay_latency_h,
     send_critical_action,
 )
 from rover_sim.rover.driving import steepest_drive_deg
@@ -70,6 +72,7 @@ __all__ = [
     "MAX_WAYPOINTS",
     "NO_ACTION",
     "NO_GO",
+    "RELAY_MARGIN_H",
     "SOL_BEATS",
     "STEP_BEATS",
     "STEP_H",
@@ -126,6 +129,7 @@ __all__ = [
     "estimate",
     "imagine",
     "is_called_for",
+    "is_file",
     "is_work_time",
     "kernel",
     "make_critical_action",
@@ -139,6 +143,7 @@ __all__ = [
     "random_bits",
     "read_within",
     "records",
+    "relay_latency_h",
     "remedy_action",
     "reset_any",
     "rest_action",
