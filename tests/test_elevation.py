@@ -249,6 +249,13 @@ def test_a_level_floor_under_a_tall_slope_is_no_marker(tif):
     assert (terrain.cells["slope_deg"][4:-4, 4:-4] != NO_GO).all()
 
 
+@pytest.mark.parametrize("plain_m", [0, -2400])
+def test_a_level_plain_round_a_sheer_mesa_is_no_marker(tif, plain_m):
+    levels = np.full(sampled_m().shape, plain_m, np.float32)
+    levels[10:20, 10:20] += 80 + np.arange(10)
+    assert (read(write(tif, levels), **HERE).cells["slope_deg"][4:-4, 4:-4] != NO_GO).all()
+
+
 def test_the_window_moves_off_undeclared_nodata_in_the_middle_of_the_file(tif):
     levels = np.zeros((200, 200), np.float32)
     levels[:60, 140:] = sampled_m()

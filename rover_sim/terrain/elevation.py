@@ -29,7 +29,8 @@ COARSEST_PIXEL_M = 30.0
 SMALLEST_MAP_M = 32
 # Mars spans -8,200 to 21,300 m about the datum. Radii are elevations too; anything else marks nodata.
 _HEIGHTS_M, _RADII_M = (-9_000, 30_000), (3.3e6, 3.5e6)
-_MARKER_GAP_M = 50.0  # no real ground has one exact height this far from every other
+# Levels that may mark nodata, and how far from other ground each must lie. A made map's plain is often 0.
+_MARKER_GAPS_M = {0: 250.0} | dict.fromkeys((-99, -999, -9999, -99999, 999, 9999, 99999, 32767, 65535), 50.0)
 _METRES_PER_UNIT = {
     name: unit_m
     for unit_m, names in (
@@ -182,20 +183,20 @@ def _read_m(file: Any, site: Site, window: Window, most_pixels: int) -> Array:
         np.isin(levels.data, (-32767, -32768)) | (heights_m < _HEIGHTS_M[0]) | (heights_m > _HEIGHTS_M[1])
     )
     heights_m[unmarked_gap] = np.nan
-    heights_m = heights_m[:: -1 if runs_south else 1, :: -1 if runs_west else 1].astype(np.float32)
-    _clear_markers(heights_m)
-    return heights_m
+    _clear_markers(heights_m, levels.data)
+    return heights_m[:: -1 if runs_south else 1, :: -1 if runs_west else 1].astype(np.float32)
 
 
-def _clear_markers(heights_m: Array) -> None:
-    """Nodata that the file does not declare, and that could be a height, such as 0, -999 or 9999."""
+def _clear_markers(heights_m: Array, levels: Array) -> None:
+    """Nodata that the file does not declare, and that could be a height."""
     for signed_m in (heights_m, -heights_m):
         lowest_m = signed_m.min(where=np.isfinite(signed_m), initial=np.inf)
-        others = signed_m > lowest_m
+        others, lowest = signed_m > lowest_m, signed_m == lowest_m
         next_m = signed_m.min(where=others, initial=np.inf)
         highest_m = signed_m.max(where=others, initial=-np.inf)
-        if lowest_m + _MARKER_GAP_M < next_m < highest_m:
-            heights_m[signed_m == lowest_m] = np.nan
+        gap_m = _MARKER_GAPS_M.get(levels.flat[lowest.argmax()].item(), np.inf)
+        if lowest_m + gap_m < next_m < highest_m:
+            heights_m[lowest] = np.nan
 
 
 def _resampled(file: Any, site: Site, box: tuple[float, float, float, float], size: tuple[int, int]) -> Array:
