@@ -275,6 +275,14 @@ def test_interrupted_training_resumes_to_the_same_weights(train, monkeypatch):
     assert Path("parts", WEIGHTS_FILE).read_bytes() == Path("whole", WEIGHTS_FILE).read_bytes()
 
 
+def test_training_from_other_weights_under_the_same_name_is_another_run(train):
+    assert train("--weights", "none", "--out", "first").status == 0
+    Path("start.safetensors").write_bytes(Path("first", WEIGHTS_FILE).read_bytes())
+    assert train("--weights", "start.safetensors", "--out", "second").status == 0
+    Path("start.safetensors").write_bytes(Path("second", WEIGHTS_FILE).read_bytes())
+    assert "different weights" in train("--weights", "start.safetensors", "--out", "second").err
+
+
 def test_a_key_is_not_counted_against_a_choice_that_was_never_on_show(write):
     def press():
         operations.reply = None

@@ -13,7 +13,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
 from rover_sim import InputError
-from rover_sim.toolkit import FLAT_SLICES, INTERFACE_VERSION, Action, Array, new_file
+from rover_sim.toolkit import FLAT_SLICES, INTERFACE_VERSION, Action, Array, is_file, new_file
 
 WEIGHTS_VERSION = 1
 WEIGHTS_FILE = "weights.safetensors"  # in a training folder
@@ -53,7 +53,7 @@ def load_weights(reference: str | Path, method: str) -> Weights:
         raise InputError("weights: is empty; name a file or a training folder")
     path = Path(str(reference)).expanduser()
     path = path / WEIGHTS_FILE if path.is_dir() else path
-    if not path.is_file():
+    if not is_file(path):
         raise InputError(f"{path}: there is no such weights file")
     try:
         with safe_open(path, "numpy") as file:

@@ -15,7 +15,7 @@ from autonomy.pacman.apprentice import Apprentice, Lesson
 from autonomy.pacman.domain import load_domain, plan_in_words, spoken
 from autonomy.pacman.executive import Executive
 from autonomy.pacman.memory import load_memory, save_memory
-from rover_sim.toolkit import Array, BatchController, Feedback, Gauge, Observations, Overlay
+from rover_sim.toolkit import Array, BatchController, Feedback, Gauge, Observations, Overlay, is_file
 
 # The discount is for each step of 15 minutes.
 RATES = Rates(critic=0.1, actor=0.3, feedback=6.0, discount=0.99, surest=8.0)
@@ -43,7 +43,7 @@ class Pacman(BatchController):
         self.memory = None if memory is None else Path(str(memory)).expanduser()
         if self.memory and self.memory.is_dir():
             self.memory /= WEIGHTS_FILE
-        if self.memory and self.memory.exists():
+        if self.memory and is_file(self.memory):
             weights = self.memory
         is_untaught = isinstance(weights, str) and weights.lower() == "none"
         self._about = {} if is_untaught else load_memory(weights, self.learner, self.domain.laws)

@@ -43,8 +43,12 @@ def train(
     """Writes the weights into `out`, and returns the summary."""
     pacman, recipe = Pacman(laws, weights), Recipe.load(recipe_name)
     given = {"missions": missions, "feedback": feedback, "seed": seed}
-    laws_digest = hashlib.sha256(Path(pacman.domain.laws.source).read_bytes()).hexdigest()
-    sources = {"recipe": recipe.model_dump(mode="json"), "laws_file": laws_digest, "weights_file": weights}
+    known = pacman.learner.habits.values, pacman.learner.habits.preferences, pacman.learner.preferences
+    sources = {
+        "recipe": recipe.model_dump(mode="json"),
+        "laws_file": hashlib.sha256(Path(pacman.domain.laws.source).read_bytes()).hexdigest(),
+        "weights_file": hashlib.sha256(json.dumps(known).encode()).hexdigest(),
+    }
     run = Run(out, METHOD, given | sources)
     if run.is_done:
         return run.summary()

@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 from rover_sim.console.background import Worker
-from rover_sim.console.logbook import Entry, Logbook
+from rover_sim.console.logbook import HUMAN, Entry, Logbook
 from rover_sim.console.overlay import Cue, Feedback, Overlay, settled
 from rover_sim.control.controller import controller_seed
 from rover_sim.control.provenance import cautions
@@ -51,14 +51,15 @@ class Autopilot:
         return self._decision.result()
 
     def tell(self, log: Logbook, cue: Cue) -> Future[Overlay | None]:
-        flown = log.entries[-1].overlay if self._revision is not log.revision else None  # by an earlier one
+        flown = log.entries[-1]
+        is_anothers = self._revision is not log.revision and len(log) > 1 and flown.pilot != HUMAN
         self._catch_up(log, max(len(log) - 1, 1))  # a cue answers the step on show, and steers the next
 
         def hear() -> Overlay | None:
-            if isinstance(cue, Feedback) and flown and flown.says:
+            if isinstance(cue, Feedback) and is_anothers:  # it must not fall on a choice that nobody saw
                 now = self._explanation()
-                if now and now.says != flown.says:  # the verdict would fall on a choice that nobody saw
-                    return now._replace(says=f"Not counted, as it would now choose otherwise. {now.says}")
+                if now and now.says != (flown.overlay or Overlay()).says:
+                    return now._replace(says=f"Not counted: it has chosen afresh. {now.says}")
             self._controller.receive(cue)
             return self._explanation()
 

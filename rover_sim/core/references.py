@@ -68,5 +68,6 @@ def _merged_item(named: dict[str, Any], item: Any) -> Any:
     if not named or not isinstance(item, str) or {".", "/"} & set(item):  # the last is a file
         return item
     if plain_word(item) not in named:
-        raise ValueError(f"{item} is not in what this extends; {suggest(plain_word(item), named)}")
+        hint = f"{suggest(plain_word(item), named)} (for a file, write ./{item})"
+        raise ValueError(f"{item} is not in what this extends; {hint}")
     return named[plain_word(item)]
