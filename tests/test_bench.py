@@ -79,6 +79,24 @@ class Few(BatchController):
         self.interventions = len(observations)
         return [0] * len(observations)
 """
+COMPILING = """
+import time
+from numba import njit
+from numba.extending import overload
+
+def slow(): ...
+
+@overload(slow)
+def _compile_slow():
+    time.sleep(1)
+    return lambda: 1
+
+class Compiling:
+    decide = staticmethod(njit(lambda: slow()))
+
+    def act(self, observation):
+        return self.decide()
+"""
 RESTLESS = """
 class Restless:
     def act(self, observation):
@@ -137,6 +155,13 @@ def test_a_controller_may_ask_for_smaller_shards(write, rover):
     assert pq.read_table("out/episodes.parquet")["interventions"].to_pylist() == [7] * 14 + [6] * 6
     write("none.py", FEW.format(count=0))
     assert "shard_episodes must be from 1" in rover("bench", "smoke", "-c", "none.py:Few", "--out", "no").err
+
+
+def test_compiling_does_not_count_against_the_time_limit(write):
+    write("compiling.py", COMPILING)
+    catalog, setups = load_set("smoke").part(0, 1).packed()
+    with Supervisor("compiling.py:Compiling", str(Path.cwd()), 0.5) as supervisor:
+        assert supervisor.fly(catalog, setups)["steps"][0] > 1
 
 
 def test_a_controller_that_misbehaves_fails_only_those_episodes(tmp_path, capsys):

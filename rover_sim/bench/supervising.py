@@ -8,6 +8,7 @@ import os
 import pickle
 import queue
 import signal
+import struct
 import subprocess
 import sys
 import tempfile
@@ -17,6 +18,8 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import IO, Any
+
+from numba.core import event
 
 from rover_sim.bench.episodes import Columns, ControllerFailure, fly_all, fly_together
 from rover_sim.control.controller import BatchController
@@ -31,7 +34,7 @@ STARTUP_LIMIT_S = 300.0  # for imports and compilation
 _FIRST_CALL_LIMIT_S = 10.0  # at least; for making an instance, which may load weights
 _MOST_BATCH_LIMITS = 10  # a hang would cost a batch of 500 most of an hour; a slow batch is flown singly
 _POLL_S = 0.02
-_PULSE_BYTES = 8
+_PULSE = struct.Struct("2q")  # the calls made to the controller, and how deep numba is in compiling
 
 
 def is_batched(spec: ControllerSpec) -> bool:
@@ -42,7 +45,7 @@ class Supervisor:
     def __init__(self, controller: str, folder: str, time_limit_s: float) -> None:
         """`controller` is as typed in `folder`. The limit is for each decision of each mission."""
         self._controller, self._folder, self._time_limit_s = controller, folder, time_limit_s
-        self._pulse = mmap.mmap(-1, _PULSE_BYTES)
+        self._pulse = mmap.mmap(-1, _PULSE.size)
         self._has_warned = self._is_batched = False
         self._child: subprocess.Popen[bytes] | None = None
         self._catalog: Catalog | None = None  # the one that the child holds
@@ -66,7 +69,7 @@ class Supervisor:
         threading.Thread(target=_read_into, args=(self._child.stdout, self._answers), daemon=True).start()
         # The file goes once both ends have mapped it, so a worker that is killed later leaves nothing behind.
         with tempfile.TemporaryDirectory(prefix="rover-sim-", ignore_cleanup_errors=True) as scratch:
-            (pulse_path := Path(scratch) / "pulse").write_bytes(bytes(_PULSE_BYTES))
+            (pulse_path := Path(scratch) / "pulse").write_bytes(bytes(_PULSE.size))
             self._pulse = _map(pulse_path)
             try:
                 task = self._controller, self._folder, sys.path, catalog, setups[:1], pulse_path
@@ -104,7 +107,8 @@ class Supervisor:
     def _ask(self, question: Any, first_limit_s: float, limit_s: float) -> Any:
         """The child counts the controller's calls in the pulse; one that stands still is hanging."""
         assert self._child and self._child.stdin
-        pulse, allowed_s = self._pulse[:], first_limit_s
+        pulse, allowed_s = _PULSE.unpack(self._pulse), first_limit_s
+        calls_before = pulse[0]
         with suppress(OSError):  # if the child is dead, its reader says so
             _send(self._child.stdin, question)
         since = time.monotonic()
@@ -113,8 +117,10 @@ class Supervisor:
                 answer = self._answers.get(timeout=_POLL_S)
                 break
             except queue.Empty:
-                if self._pulse[:] != pulse:
-                    pulse, allowed_s, since = self._pulse[:], limit_s, time.monotonic()
+                if (latest := _PULSE.unpack(self._pulse)) != pulse:
+                    (calls, compiling), pulse, since = latest, latest, time.monotonic()
+                    deciding_s = first_limit_s if calls == calls_before else limit_s
+                    allowed_s = max(deciding_s, STARTUP_LIMIT_S) if compiling else deciding_s
                 elif time.monotonic() - since > allowed_s:
                     self._stop()
                     raise ControllerFailure(
@@ -147,6 +153,19 @@ def _read_into(pipe: IO[bytes], messages: queue.SimpleQueue[Any]) -> None:
     messages.put(None)
 
 
+class _Compiling(event.Listener):
+    """Compiling is no hang, and a process killed for it would only begin again, in every episode."""
+
+    def __init__(self, pulse: memoryview) -> None:
+        self._pulse = pulse
+
+    def on_start(self, _: Any) -> None:
+        self._pulse[1] += 1
+
+    def on_end(self, _: Any) -> None:
+        self._pulse[1] -= 1
+
+
 def _serve() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     # The pipes move aside, so that a controller which prints or reads input cannot corrupt them.
@@ -162,6 +181,7 @@ def _serve() -> None:
     threading.Thread(target=listen, daemon=True).start()
     controller, folder, sys.path[:], catalog, setups, pulse_path = questions.get()
     pulse = memoryview(_map(pulse_path)).cast("q")
+    event.register("numba:compiler_lock", _Compiling(pulse))
 
     def beat() -> None:
         pulse[0] += 1
