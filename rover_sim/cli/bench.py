@@ -1,5 +1,6 @@
 """`rover bench`."""
 
+import shutil
 import sys
 import textwrap
 from contextlib import redirect_stdout
@@ -9,7 +10,7 @@ from typer import Argument, Option
 
 from rover_sim.cli import common
 
-_LABEL_COLUMNS = 18  # longer ones wrap, so that the figures fit in 80 columns
+_FIGURE_COLUMNS, _LEAST_LABEL_COLUMNS = 62, 18  # a label wraps in what the figures leave
 
 
 def bench(
@@ -51,9 +52,10 @@ def bench(
             *(scale * value for value in (row[name], *row[f"{name}_interval"]))
         )
 
+    label_columns = max(shutil.get_terminal_size().columns - _FIGURE_COLUMNS, _LEAST_LABEL_COLUMNS)
     rows = [
         [
-            f"{row['rank']}. " + "\n   ".join(textwrap.wrap(label, _LABEL_COLUMNS)),
+            f"{row['rank']}. " + "\n   ".join(textwrap.wrap(label, label_columns)),
             shown(row, "recovered", 100),
             shown(row, "survived", 100),
             shown(row, "science", 1),
