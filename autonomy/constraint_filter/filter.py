@@ -25,11 +25,13 @@ from rover_sim.toolkit import (
     Overlay,
     act_any,
     checked_actions,
+    fixed_types,
     records,
     reset_any,
 )
 
 _RANKED_TRIED = 3
+_screen_all = fixed_types(screen_all)
 # What to try in an activity's place before the backup.
 _NEAREST = np.full(len(Activity), NO_ACTION)
 _NEAREST[[Activity.RELAY, Activity.DEEP_SLEEP, Activity.IDLE]] = Action.DIRECT, Action.SLEEP, Action.SLEEP
@@ -69,11 +71,11 @@ class Filter(BatchController):
             self._screens = records(Screen, len(observations))
             self.interventions = self._screens["vetoes"]
         self._proposals = self._propose(observations)
-        screen_all(
+        _screen_all(
             self._model.futures,
-            observations.readings,
+            np.ascontiguousarray(observations.readings),
             self._rules,
-            self._candidates(observations, self._model),
+            np.ascontiguousarray(self._candidates(observations, self._model), np.int64),
             self._screens,
         )
         if isinstance(self._proposals, np.ndarray):

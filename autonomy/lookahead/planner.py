@@ -7,7 +7,9 @@ import numpy as np
 from autonomy.constraint_filter.constraints import load_constraints, pack
 from autonomy.constraint_filter.filter import Filter
 from autonomy.lookahead.search import FUTURES, Intent, plan_all
-from rover_sim.toolkit import Array, BatchController, Model, Observations, records
+from rover_sim.toolkit import Array, BatchController, Model, Observations, fixed_types, records
+
+_plan_all = fixed_types(plan_all)
 
 
 class Planner(BatchController):
@@ -24,7 +26,8 @@ class Planner(BatchController):
             self._rules = pack(self._settings, self._model.rovers)
             self._intents = records(Intent, len(observations))
         actions = np.empty(len(observations), np.int64)
-        plan_all(self._model.futures, observations.readings, self._rules, self._intents, actions)
+        readings = np.ascontiguousarray(observations.readings)
+        _plan_all(self._model.futures, readings, self._rules, self._intents, actions)
         return actions
 
     def explain(self) -> str:

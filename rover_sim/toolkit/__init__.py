@@ -5,7 +5,7 @@ from rover_sim.control.controller import BatchController, act_any, controller_se
 from rover_sim.control.provenance import cautions, described
 from rover_sim.core.atomic import check_free, check_new, new_file, new_folder
 from rover_sim.core.chance import Stream, normal_from, random_bits
-from rover_sim.core.compiled import entry, kernel
+from rover_sim.core.compiled import entry, fixed_types, kernel
 from rover_sim.core.documents import is_file, read_within, validate
 from rover_sim.core.errors import suggest
 from rover_sim.core.layout import Array, Record, clear_record, copy_record, records, view_as
@@ -127,6 +127,7 @@ __all__ = [
     "drawn_worth",
     "entry",
     "estimate",
+    "fixed_types",
     "imagine",
     "is_called_for",
     "is_file",
