@@ -138,6 +138,7 @@ COMMANDS = [
     *_benches(100, "plain.py:Plain", "plain.py:Plain+filter", "lookahead", "dt"),
     *_benches(10, "moderl", "diffusion", "pacman"),
     Row("stress recipe.yaml -c flight-rules --missions {n} --out {out}", 800, "missions"),
+    Row("stress recipe.yaml -c plain.py:Plain --missions {n} --out {out}", 100, "missions"),
     Row("interventions {set} -c noisy+filter --missions {n} --out {out}", 100, "scenarios"),
     Row("collect {set} -c flight-rules --out {out}", 100, "scenarios"),
     Row("label {dataset} --operator cautious --pairs {n} --out {out}.json", 20, "flights"),
