@@ -26,6 +26,7 @@ from rover_sim import (
 )
 from rover_sim.console.flight import Flight
 from rover_sim.mars.clock import STEP_S
+from rover_sim.toolkit import Rover, cautions
 
 
 @pytest.fixture(scope="module")
@@ -82,6 +83,11 @@ def test_the_budget_is_never_exceeded(packed, budget):
     assert (overruled == copilot.interventions).all()
 
 
+def test_a_budget_alone_is_kept_for_a_need(packed):
+    copilot, *_ = flown(packed, "noisy+copilot,penalty=0,budget=10")
+    assert 0 < copilot.interventions.mean() < 5
+
+
 def test_the_shipped_copilot_saves_rovers_with_few_interventions(packed):
     copilot, fleet, own, _ = flown(packed, "sensor+copilot")
     assert 3 * lost(fleet) <= lost(flown(packed, "sensor")[1]) >= 3
@@ -100,7 +106,7 @@ class Creeper:
 
 def test_short_steps_spend_the_budget_by_time():
     mission = Mission(load_scenario("nominal", sols=0.5, battery_fraction=0.2))
-    copilot, seen, overruled = Copilot(Creeper(), penalty=0.5, budget=3), mission.observe(), 0
+    copilot, seen, overruled = Copilot(Creeper(), tolerance=0, budget=3), mission.observe(), 0
     while not mission.done:
         command = copilot.act(seen)
         assert command.step_s == STEP_S / 8
@@ -145,21 +151,8 @@ def test_weights_of_another_shape_are_refused(tmp_path):
 
 def test_training_resumes_and_its_weights_keep_their_terms(rover, write, monkeypatch):
     write("short.yaml", "sols: 0.5\ntiles: 1\nsites: gale")
-    command = [
-        "train",
-        "copilot",
-        "--out",
-        "run",
-        "--recipe",
-        "short.yaml",
-        "--steps",
-        "10000",
-        "--budget",
-        "2",
-        "-c",
-        "sensor",
-        "--json",
-    ]
+    options = "--out run --recipe short.yaml --steps 10000 --budget 2 -c sensor --json"
+    command = ["train", "copilot", *options.split()]
     rounds, advance = [], Learner.advance
 
     def interrupted(learner, count):
@@ -179,6 +172,7 @@ def test_training_resumes_and_its_weights_keep_their_terms(rover, write, monkeyp
     copilot = load_controller("sensor+copilot,weights=run")
     fly(load_scenario("nominal", sols=0.5), copilot)
     assert copilot.interventions[0] <= 2 == copilot.budgets[0]
+    assert not cautions(copilot, "mine", [Rover.load("solar")])
     with pytest.raises(InputError, match="its own terms"):
         load_controller("sensor+copilot,weights=run,penalty=1")
 

@@ -2,12 +2,14 @@
 
 import numpy as np
 import pytest
+import torch
 
-from autonomy.copilot.learner import Learner, Settings
+from autonomy.copilot.learner import Learner, Mix, Settings
 from autonomy.copilot.network import Scales, Situation
+from autonomy.copilot.optimiser import orthogonalised
 from autonomy.copilot.replay import Replay
 from autonomy.copilot.terms import Account, Terms
-from benchmarks.copilot_curves import rate_needed
+from benchmarks.copilot_curves import cost_needed
 
 LANES = 64
 
@@ -45,7 +47,7 @@ class Tolls:
 def learned(task, rounds=500, **settings):
     small = {"width": 32, "batch": 128, "learning_rate": 1e-2, "target_lag": 10, "replay_rows": 100}
     learner = Learner(task, Settings(rounds, exploration=(0.5, 0.5), **small | settings))
-    learner.advance(rounds)
+    learner.advance(learner.rounds_left)
     return learner
 
 
@@ -54,15 +56,16 @@ def share_overruled(learner, terms, step=0):
     return Account(201, terms).judge(learner.network, situation, Tolls.likeness).actions.mean()
 
 
-def test_one_network_learns_the_best_threshold_for_every_penalty():
-    learner = learned(Tolls())
+@pytest.mark.parametrize("muon", [False, True])
+def test_one_network_learns_the_best_threshold_for_every_penalty(muon):
+    learner = learned(Tolls(), terms=Mix(penalty=1), muon=muon)
     for penalty in (0.2, 0.5, 0.8):
         assert share_overruled(learner, Terms(penalty)) == pytest.approx(1 - penalty, abs=0.05)
     assert share_overruled(learner, Terms(budget=0)) == 0
 
 
 def test_the_adaptive_penalty_finds_the_one_that_gives_its_rate():
-    learner = learned(Tolls(), terms=Terms(), rates=(0.25,), dual_step=5e-3)
+    learner = learned(Tolls(), terms=Terms(), rates=(0.25,), settling=200, dual_step=5e-3)
     penalty = learner.penalties.item()
     assert penalty == pytest.approx(0.75, abs=0.05)
     assert share_overruled(learner, Terms(penalty)) == pytest.approx(0.25, abs=0.02)
@@ -85,6 +88,14 @@ def test_a_return_stops_at_an_exploring_action_and_at_the_end():
     assert found == {(0, 14, 0.125, 3), (1, 12, 0.25, 2), (2, 12, 0, 3)}
 
 
+def test_orthogonalising_keeps_directions_and_evens_their_sizes():
+    matrix = torch.randn(8, 20, generator=torch.Generator().manual_seed(0)) * torch.arange(1, 9)[:, None]
+    left, _, right = torch.linalg.svd(matrix, full_matrices=False)
+    sizes = left.T @ orthogonalised(matrix) @ right.T
+    assert torch.allclose(sizes, torch.eye(8), atol=0.35)  # Muon leaves them from about 0.7 to 1.2
+    assert torch.allclose(sizes, sizes.diag().diag(), atol=1e-4)
+
+
 def test_a_curve_is_read_between_its_points():
     curve = [(0, -100), (0.1, 0), (0.3, 100), (0.9, 50)]
-    assert [rate_needed(curve, level) for level in (-50, 50, 101)] == pytest.approx([0.05, 0.2, np.inf])
+    assert [cost_needed(curve, level) for level in (-50, 50, 101)] == pytest.approx([0.05, 0.2, np.inf])

@@ -1,4 +1,4 @@
 """Shared autonomy: a copilot that seldom intervenes, and the pilots that it trains with.
 
-`network`, `terms`, `replay` and `learner` are the method, and know nothing of rovers.
+`network`, `terms`, `replay`, `optimiser` and `learner` are the method, and know nothing of rovers.
 """

@@ -9,7 +9,7 @@ from typer import Argument, Option
 
 from rover_sim.cli import common
 
-_Seed = Annotated[int, Option(help="For all chance in the training.")]
+_Seed = Annotated[int, Option(min=0, max=2**63 - 1, help="For all chance in the training.")]
 
 
 def train_copilot(
@@ -29,16 +29,17 @@ def train_copilot(
     tolerance: Annotated[float | None, Option(help="Learn the Q-tolerance baseline, from 0 to 1.")] = None,
     steps: Annotated[int, Option(help="Of all missions together.")] = 30_000_000,
     seed: _Seed = 0,
+    device: common.Device = None,
     as_json: common.AsJson = False,
 ) -> None:
     """Train a copilot. With no terms given, it learns every penalty and budget."""
+    from autonomy.copilot.asked import asked_terms
     from autonomy.copilot.pilots import PILOTS
     from autonomy.copilot.training import train
-    from autonomy.copilot.wrapper import asked_terms
 
     asked = asked_terms("train copilot", penalty=penalty, rate=rate, budget=budget, tolerance=tolerance)
     with common.resumable(out), redirect_stdout(sys.stderr):  # a pilot may print
-        summary = train(out, pilot or PILOTS, recipe, asked, steps, seed)
+        summary = train(out, pilot or PILOTS, recipe, asked, steps, seed, device)
     if as_json:
         return common.print_json(summary)
     if rows := [

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from autonomy.copilot.network import check_shapes, outputs_of
+from autonomy.copilot.network import check_shapes, layers_in_order, outputs_of
 from autonomy.copilot.pilots import Chancy
 from autonomy.copilot.situations import FEATURES, features_of
-from autonomy.learning.weights import load_weights
+from autonomy.learning.weights import load_trained
 from rover_sim.toolkit import ACTIONS, FLAT_SLICES, Array, Observations
 
 METHOD = "clone"
@@ -24,9 +24,9 @@ class Clone(Chancy):
 
     def __init__(self, weights: str) -> None:
         super().__init__()
-        saved = load_weights(weights, METHOD)
+        saved = load_trained(weights, METHOD)
         with saved.unpacking():
-            self._layers = [saved.arrays[str(place)] for place in range(len(saved.arrays))]
+            self._layers = layers_in_order(saved.arrays)
             check_shapes(self._layers, INPUTS, ACTIONS)
 
     def act_batch(self, observations: Observations) -> Array:

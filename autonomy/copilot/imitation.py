@@ -10,7 +10,7 @@ import torch
 from torch.nn import functional
 
 from autonomy.copilot.cloning import INPUTS, METHOD, inputs_of
-from autonomy.copilot.network import new_layers, outputs_of
+from autonomy.copilot.network import arrays_by_name, new_layers, outputs_of
 from autonomy.learning.runs import Run
 from autonomy.learning.weights import WEIGHTS_FILE, save_weights
 from rover_sim import InputError, load_record
@@ -61,8 +61,6 @@ def _examples(places: Sequence[Path], pilot: str | None) -> tuple[str, Array, Ar
 
 def train(out: Path, places: Sequence[Path], pilot: str | None = None, seed: int = 0) -> dict[str, Any]:
     """Fits until the held-out fifth of the steps stops gaining."""
-    if not 0 <= seed < 2**63:
-        raise InputError(f"--seed must be 0 or more, and below 2**63, not {seed}")
     pilot, *arrays = _examples(places, pilot)
     digest = hashlib.sha256(b"".join(each.tobytes() for each in arrays)).hexdigest()[:16]
     run = Run(out, METHOD, {"pilot": pilot, "list_of_flights": digest, "seed": seed})
@@ -91,7 +89,7 @@ def train(out: Path, places: Sequence[Path], pilot: str | None = None, seed: int
         if (loss := functional.cross_entropy(tested, actions[held]).item()) < least_loss:
             least_loss, best_check = loss, check
             agreement = (tested.argmax(dim=1) == actions[held]).float().mean().item()
-            kept = {str(place): each.detach().numpy().copy() for place, each in enumerate(layers)}
+            kept = arrays_by_name([each.detach().numpy().copy() for each in layers])
         elif check - best_check >= _PATIENCE:
             break
 

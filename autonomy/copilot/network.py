@@ -46,6 +46,15 @@ def new_layers(inputs: int, width: int, outputs: int, generator: np.random.Gener
     return [each.astype(np.float32) for each in layers]
 
 
+def arrays_by_name(layers: list[Array]) -> dict[str, Array]:
+    """For a weights file."""
+    return {str(place): each for place, each in enumerate(layers)}
+
+
+def layers_in_order(arrays: dict[str, Array]) -> list[Array]:
+    return [arrays[str(place)] for place in range(len(arrays))]
+
+
 def outputs_of(layers: list[Any], inputs: Any) -> Any:
     """It takes numpy arrays or torch tensors, so that flying needs no torch."""
     for weights, biases in zip(layers[:-2:2], layers[1:-2:2], strict=True):

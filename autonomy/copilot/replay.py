@@ -1,6 +1,6 @@
 """A replay buffer over lanes that step together, with returns that look several steps ahead."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -8,12 +8,14 @@ from autonomy.copilot.network import Array
 
 
 class Batch(NamedTuple):
-    inputs: Array
-    actions: Array
-    returns: Array
-    discounts: Array  # of the value that follows; 0 where the episode ended
-    later_inputs: Array
-    later_open: Array
+    """Arrays, or the same as tensors."""
+
+    inputs: Any
+    actions: Any
+    returns: Any
+    discounts: Any  # of the value that follows; 0 where the episode ended
+    later_inputs: Any
+    later_open: Any
 
 
 class Replay:

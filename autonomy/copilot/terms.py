@@ -35,7 +35,12 @@ class Verdict(NamedTuple):
 class Account:
     """Each lane's terms, and what is left of its budget."""
 
-    def __init__(self, lanes: int, terms: Terms) -> None:
+    def __init__(self, lanes: int, terms: Terms, reserve_price: float = 0.0) -> None:
+        """An intervention must gain at least `reserve_price` over the root of the budget left.
+
+        Else errors in the values pass for small gains, and spend a budget before it is needed.
+        """
+        self._reserve_price = reserve_price
         self.penalty, self.left, self.tolerance = np.zeros((3, lanes))
         self.renew(slice(None), terms)
 
@@ -46,7 +51,10 @@ class Account:
         """`likeness[a, b]` is 0 or more, and is highest where `b` is `a`."""
         inputs = network.inputs(situation, self.penalty, self.left)
         values, is_open = action_values(network.layers, inputs), open_actions(situation, self.left)
-        actions, lax = best(values, is_open), np.flatnonzero(self.tolerance)
+        margin = np.maximum(self._reserve_price / np.sqrt(self.left.clip(1)) - self.penalty, 0)
+        is_pilots = situation.proposed[:, None] == np.arange(values.shape[1])
+        actions = best(values + is_pilots * margin[:, None] / network.scales.reward, is_open)
+        lax = np.flatnonzero(self.tolerance)
         if len(lax):
             alike = likeness[situation.proposed[lax]]
             actions[lax] = tolerated(values[lax], is_open[lax], alike, self.tolerance[lax])

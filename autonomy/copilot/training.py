@@ -1,5 +1,6 @@
 """`rover train copilot`."""
 
+import math
 import time
 from collections.abc import Sequence
 from pathlib import Path
@@ -7,31 +8,53 @@ from typing import Any
 
 import torch
 
-from autonomy.copilot.learner import Learner, Settings
+from autonomy.copilot.asked import Asked
+from autonomy.copilot.learner import Learner, Mix, Settings
 from autonomy.copilot.task import REWARD, Missions
 from autonomy.copilot.terms import Terms
-from autonomy.copilot.wrapper import METHOD, Asked, save_copilot
-from autonomy.learning.runs import Run
+from autonomy.copilot.trained import METHOD, Trained
+from autonomy.learning.runs import Run, chosen_device
 from autonomy.learning.weights import WEIGHTS_FILE
 from rover_sim import InputError
+from rover_sim.toolkit import described
 from rover_sim.toolkit.batches import Recipe, progress_bars
 
 LANES = 500
+FAMILY = Mix(adaptive=0.2, penalty=0.31, both=0.17, budget=0.11, tolerance=0.21)
 FAMILY_RATES = (0.02, 0.05)  # these adapt along the way when all terms are learned
 MOST_PILOTS, MOST_STEPS = 20, 10**10
 _ROUNDS_A_REPORT, _ROUNDS_A_CHECKPOINT = 100, 5000
 
 
+def _settings(asked: Asked, rounds: int, seed: int) -> Settings:
+    settings = Settings(
+        rounds, FAMILY, FAMILY_RATES, seed=seed, discount=0.995, reach=5, batch=768, replay_rows=600
+    )
+    if asked.tolerance is not None:
+        # With no penalty to hold it to the pilot, the baseline must tell small gaps apart, and it finds
+        # long chores only in the pilot's hands. Its values serve every tolerance, so it meets them all.
+        return settings._replace(terms=Mix(tolerance=1), rates=(), huber=0.02, follows_tolerance=True)
+    if asked != Asked():
+        terms = Terms(asked.penalty or 0, math.inf if asked.budget is None else asked.budget)
+        settings = settings._replace(terms=terms, rates=(asked.rate,) if asked.rate else ())
+    settling = rounds // 10 if settings.rates else 0
+    return settings._replace(rounds=rounds - settling, settling=settling)
+
+
 def train(
-    out: Path, pilots: Sequence[str], recipe: Any, asked: Asked, steps: int, seed: int = 0
+    out: Path,
+    pilots: Sequence[str],
+    recipe: Any,
+    asked: Asked,
+    steps: int,
+    seed: int = 0,
+    device: str | None = None,
 ) -> dict[str, Any]:
     """Train, or go on with it. With nothing `asked`, the one network learns every penalty and budget."""
     if not 1 <= len(pilots) <= MOST_PILOTS or len(set(pilots)) < len(pilots):
         raise InputError(f"--pilot: name from 1 to {MOST_PILOTS} pilots, each once")
     if not 20 * LANES <= steps <= MOST_STEPS:
         raise InputError(f"--steps must be from {20 * LANES:,} to {MOST_STEPS:,}, not {steps:,}")
-    if not 0 <= seed < 2**63:
-        raise InputError(f"--seed must be 0 or more, and below 2**63, not {seed}")
     recipe, only = Recipe.load(recipe), None if asked == Asked() else asked
     given = {"pilots": list(pilots), "steps": steps, "seed": seed}
     run = Run(out, METHOD, given | {"terms": asked.model_dump(), "recipe": recipe.model_dump(mode="json")})
@@ -39,23 +62,13 @@ def train(
         return run.summary()
 
     torch.set_num_threads(1)  # the network is too small to gain from more
-    budget = float("inf") if asked.budget is None else asked.budget
-    settings = Settings(
-        steps // LANES,
-        Terms(asked.penalty or 0, budget, asked.tolerance or 0) if only else None,
-        (asked.rate,) if asked.rate else () if only else FAMILY_RATES,
-        seed,
-        discount=0.995,
-        reach=5,
-        batch=768,
-        replay_rows=600,
-    )
+    settings = _settings(asked, steps // LANES, seed)
     kept = run.kept()
     began_s = time.process_time() - kept.get("cpu_s", 0)
-    learner = Learner(Missions(pilots, recipe, LANES), settings, kept)
+    learner = Learner(Missions(pilots, recipe, LANES), settings, kept, chosen_device(device))
     with progress_bars() as progress:
-        bar = progress.add_task("Training the copilot", total=settings.rounds * LANES)
-        while learner.round < settings.rounds:
+        bar = progress.add_task("Training the copilot", total=steps // LANES * LANES)
+        while learner.rounds_left:
             learner.advance(_ROUNDS_A_REPORT)
             progress.update(bar, completed=learner.round * LANES)
             if learner.round % _ROUNDS_A_CHECKPOINT == 0:
@@ -79,7 +92,8 @@ def train(
         "cpu_minutes": round((time.process_time() - began_s) / 60, 2),
     }
     run.claim()
-    save_copilot(out / WEIGHTS_FILE, learner.network, only, about)
+    rovers = described(each.rover for each in recipe.rovers)
+    Trained(learner.network, only, about | {"rovers": rovers}).save(out / WEIGHTS_FILE)
     summary = {"format": "rover-sim copilot", "version": 1, "terms": only and only.model_dump()} | about
     run.finish(summary)
     return summary

@@ -4,16 +4,15 @@ import math
 from collections import deque
 from dataclasses import replace
 from functools import cache
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from pydantic import Field
 
-from autonomy.copilot.network import Network, Scales, Situation
-from autonomy.copilot.situations import CHOICES, FEATURES, LIKENESS, SCALES, carried_out, situation_of
+from autonomy.copilot.asked import Asked, asked_terms
+from autonomy.copilot.network import Situation
+from autonomy.copilot.situations import CHOICES, LIKENESS, carried_out, situation_of
 from autonomy.copilot.terms import Account, Terms, adapted
-from autonomy.learning.weights import load_weights, save_weights, shipped_weights
+from autonomy.copilot.trained import Trained
 from rover_sim import InputError
 from rover_sim.toolkit import (
     BEAT_H,
@@ -28,56 +27,38 @@ from rover_sim.toolkit import (
     Observation,
     Observations,
     Overlay,
-    Spec,
+    act_any,
     checked_actions,
-    validate,
+    reset_any,
 )
 
-METHOD = "copilot"
 DEFAULT_PENALTY = 3.0
+_SOURCE = "controller +copilot"
 _BUDGET_SHARE = 0.25  # of a mission's default steps
+_RESERVE_PRICE = 12.0  # see `Account`; 8 and 20 do about as well
 _DUAL_STEP = 0.05
 _REVIEW_H = STEP_H / 64  # at short steps, a command that was let through is judged again this often
 _MOST_MARKS = 50
 _INSTANT = np.isin(CHOICES, [Action.SHED_LOAD, Action.RESTORE_LOAD, Action.PURGE])
 
 
-class Asked(Spec):
-    """The terms as a user gives them."""
-
-    penalty: float | None = Field(default=None, ge=0, le=SCALES.most_penalty)
-    budget: int | None = Field(default=None, ge=0, le=10**9)
-    rate: float | None = Field(default=None, gt=0, lt=1)
-    tolerance: float | None = Field(default=None, ge=0, le=1)
-
-
-def asked_terms(source: str, **given: Any) -> Asked:
-    asked = validate(Asked, {name: value for name, value in given.items() if value is not None}, source)
-    if sum(each is not None for each in (asked.penalty, asked.rate, asked.tolerance)) > 1:
-        raise InputError(f"{source}: give only one of penalty, rate and tolerance")
-    return asked
-
-
-def save_copilot(path: Path, network: Network, only: Asked | None, about: dict[str, Any]) -> None:
-    """`only` holds the terms that it was trained for, unless it was trained for all."""
-    header = {"scales": network.scales._asdict(), "only": only and only.model_dump(exclude_none=True)}
-    save_weights(
-        path, METHOD, {str(place): each for place, each in enumerate(network.layers)}, about | header
-    )
-
-
-def load_copilot(reference: str | Path) -> tuple[Network, Asked | None]:
-    weights = load_weights(reference, METHOD)
-    with weights.unpacking():
-        layers = [weights.arrays[str(place)] for place in range(len(weights.arrays))]
-        network, only = Network(layers, Scales(**weights.about["scales"])), weights.about["only"]
-        network.check(FEATURES, len(CHOICES))
-        return network, None if only is None else Asked(**only)
-
-
 @cache
-def _shipped() -> tuple[Network, Asked | None]:
-    return load_copilot(shipped_weights(METHOD))
+def _shipped() -> Trained:
+    return Trained.load(None)
+
+
+def _terms_to_keep(asked: Asked, only: Asked | None, lifts_budget: bool, weights: str | None) -> Asked:
+    """Those asked for, or else `only`, which the weights were trained for."""
+    if only is None:
+        is_bare = (asked.penalty, asked.rate, asked.tolerance) == (None, None, None)
+        return asked.model_copy(update={"penalty": DEFAULT_PENALTY}) if is_bare else asked
+    if only.tolerance is not None and asked.tolerance is not None:
+        # The baseline's values do not depend on its tolerance.
+        only = only.model_copy(update={"tolerance": asked.tolerance})
+        asked = asked.model_copy(update={"tolerance": None})
+    if lifts_budget or asked != Asked():
+        raise InputError(f"{_SOURCE}: {weights} was trained for its own terms, and takes no others")
+    return only
 
 
 class Intervention(NamedTuple):
@@ -102,48 +83,32 @@ class Copilot(BatchController):
         tolerance: float | None = None,
     ) -> None:
         """`budget` is interventions in a mission, or `none`."""
-        self.controller, source = controller, "controller +copilot"
-        self._network, only = _shipped() if weights is None else load_copilot(weights)
-        unlimited = str(budget).lower() in ("none", "inf") and budget is not None
-        self._asked = asked_terms(
-            source, penalty=penalty, budget=None if unlimited else budget, rate=rate, tolerance=tolerance
+        self.controller = controller
+        self._network, only, about = _shipped() if weights is None else Trained.load(weights)
+        self.trained_on = about.get("rovers")
+        lifts_budget = budget is not None and str(budget).lower() in ("none", "inf")
+        asked = asked_terms(
+            _SOURCE, penalty=penalty, budget=None if lifts_budget else budget, rate=rate, tolerance=tolerance
         )
-        if only is not None and None not in (only.tolerance, self._asked.tolerance):
-            # The baseline's values do not depend on its tolerance.
-            only = only.model_copy(update={"tolerance": self._asked.tolerance})
-            self._asked = self._asked.model_copy(update={"tolerance": None})
-        if only is not None and (unlimited or self._asked != Asked()):
-            raise InputError(f"{source}: {weights} was trained for its own terms, and takes no others")
+        self._asked = _terms_to_keep(asked, only, lifts_budget, weights)
         self._has_usual_budget = only is None and (budget, rate, tolerance) == (None, None, None)
-        if only is not None:
-            self._asked = only
-        elif (penalty, rate, tolerance) == (None, None, None):
-            self._asked = self._asked.model_copy(update={"penalty": DEFAULT_PENALTY})
         self._proposals: Any = None
         self._make_room(0)
 
     def reset_batch(self, seeds: Array) -> None:
         self._make_room(0)
-        if isinstance(self.controller, BatchController):
-            self.controller.reset_batch(seeds)
-        elif hasattr(self.controller, "reset"):
-            self.controller.reset(int(seeds[0]))
+        reset_any(self.controller, seeds)
 
     def _make_room(self, count: int) -> None:
-        self.account, self.budgets = Account(count, Terms()), np.zeros(count)
+        reserve_price = _RESERVE_PRICE if self._asked.tolerance is None else 0
+        self.account, self.budgets = Account(count, Terms(), reserve_price), np.zeros(count)
         self.interventions, self._overruled = np.zeros(count, np.int64), np.zeros(count, bool)
         self._seen_h, self._judged_h, self._paid_until_h = np.full((3, count), math.inf)
         self._proposed, self._chosen = np.full((2, count), -1)
         self._marks: deque[Marker] = deque(maxlen=_MOST_MARKS)  # of the first mission
 
-    def act(self, observation: Observation) -> Command:
-        return _as_command(self.act_batch(observation.as_batch())[0])
-
     def act_batch(self, observations: Observations) -> Any:
-        if isinstance(self.controller, BatchController):
-            self._proposals = self.controller.act_batch(observations)
-        else:
-            self._proposals = [self.controller.act(observations[0])]
+        self._proposals = act_any(self.controller, observations)
         if are_actions := isinstance(self._proposals, np.ndarray):
             commanded = checked_actions(self._proposals, len(observations))
         else:
