@@ -108,6 +108,15 @@ def test_a_queued_command_waits_out_an_intervention():
     assert "you fly, with filter" in operator.screen_text
 
 
+def test_the_record_flags_a_copilot_on_a_rover_that_it_never_met():
+    operator = console(
+        "copilot+filter", rover={"name": "light", "extends": "solar", "battery": {"capacity_wh": 224}}
+    )
+    drive(operator, 1)
+    (caution,) = operator.operations.record().summary["cautions"]
+    assert caution == "copilot+filter has weights trained on solar and mmrtg, and flew light."
+
+
 def test_an_assistant_that_fails_is_switched_off():
     operator = console("copilot,weights=gone")
     operator.press("space")

@@ -15,7 +15,9 @@ from tests.batches import flown
 LIGHT = {"name": "light", "extends": "solar", "battery": {"capacity_wh": 224}}
 
 
-@pytest.mark.parametrize("name", ["dt", "moderl", "diffusion", "diffusion,policy=act+filter"])
+@pytest.mark.parametrize(
+    "name", ["dt", "noisy+copilot", "moderl", "diffusion", "diffusion,policy=act+filter"]
+)
 def test_shipped_weights_are_flagged_by_what_a_rover_is(name):
     renamed, disguised = (
         Rover.load({"name": "mine", "extends": "solar"}),

@@ -11,6 +11,7 @@ from rover_sim.bench.episodes import ControllerFailure, fly_together
 from rover_sim.bench.runner import write_json
 from rover_sim.bench.supervising import is_batched
 from rover_sim.control.controller import BatchController, act_any, reset_any
+from rover_sim.control.provenance import cautions
 from rover_sim.control.registry import parse_controller
 from rover_sim.core.atomic import check_free, new_folder
 from rover_sim.core.errors import InputError
@@ -87,6 +88,7 @@ def report_interventions(
         "version": INTERVENTIONS_VERSION,
         "controller": spec.label,
         "set": scenarios.name,
+        "cautions": cautions(spec.make(), spec.label, [each.rover for each in scenarios.recipe.rovers]),
         "missions": len(setups),
         "lost": lost,
         "steps": len(overruled),

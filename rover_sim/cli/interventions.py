@@ -23,6 +23,7 @@ def interventions(
 
     with redirect_stdout(sys.stderr):  # a controller may print
         summary = report_interventions(scenario_set, controller, out, missions, overwrite)
+    common.warned(summary["cautions"])
     if as_json:
         return common.print_json(summary)
     print(f"It overruled {summary['intervention_rate']:.1%} of {summary['steps']:,} steps.")

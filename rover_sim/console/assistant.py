@@ -19,7 +19,10 @@ _STAND_IN = "random"  # any name would do: only the wrappers are kept
 class Hands:
     """Stands for the operator inside a wrapper."""
 
-    command: Command | int = 0
+    def __init__(self, controller: Any = None) -> None:
+        """`controller` is the wrapper before this one, so that `cautions` finds them all."""
+        self.controller = controller
+        self.command: Command | int = 0
 
     def act(self, observation: Observation) -> Command | int:
         return self.command
@@ -60,11 +63,13 @@ class Assistant(Autopilot):
 
     def _start(self) -> None:
         self._stages: list[tuple[str, Hands, Any]] = []
+        stage = None
         for wrapper, parameters in self.spec.wrappers:
-            hands = Hands()
+            hands = Hands(stage)
             self._stages.append((_name_of(wrapper), hands, stage := wrapper(hands, **parameters)))
             if hasattr(stage, "reset"):
                 stage.reset(self._seed)
+        self._controller = stage
 
     def _show(self, seen: Observation, flown: Entry) -> None:
         pilots = set(flown.pilot.split("+"))

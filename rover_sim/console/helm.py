@@ -71,6 +71,7 @@ class Helm:
             raise PilotFailure(f"{label} failed, and is switched off: {_named(error)}") from error
         if decision:
             self._flight.step(decision.command, decision.pilot, decision.overlay)
+            self.cautions.update(self.assistant.cautions)
         return decision is not None
 
     def _fly_controller(self, wait_s: float) -> bool:
