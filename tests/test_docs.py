@@ -30,7 +30,7 @@ def text_of(*pages):
     "page",
     [
         *("scenarios", "extending", "controllers", "interface", "formats", "cli", "learning", "tutorials"),
-        *("filter", "dt", "moderl", "steering", "pacman"),
+        *("filter", "dt", "moderl", "steering", "pacman", "copilot"),
     ],
 )
 def test_a_pages_examples_run_in_order(write, rover, page):
