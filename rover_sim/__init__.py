@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-import gymnasium
+from wrapt import when_imported
 
 if TYPE_CHECKING:
     from rover_sim.control.controller import BatchController as BatchController
@@ -62,8 +62,10 @@ def __dir__() -> list[str]:
     return __all__
 
 
-gymnasium.register(
-    "RoverSim/Mission-v0",
-    entry_point="rover_sim.envs.single:MissionEnv",
-    vector_entry_point="rover_sim.envs.vector:MissionVectorEnv",
-)
+@when_imported("gymnasium")  # or at once if it has been; importing it here would double `rover --help`
+def _register(gymnasium: Any) -> None:
+    gymnasium.register(
+        "RoverSim/Mission-v0",
+        entry_point="rover_sim.envs.single:MissionEnv",
+        vector_entry_point="rover_sim.envs.vector:MissionVectorEnv",
+    )

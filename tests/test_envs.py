@@ -1,5 +1,7 @@
 """The Gymnasium environments."""
 
+import subprocess
+import sys
 import warnings
 
 import gymnasium
@@ -151,3 +153,10 @@ def test_returned_arrays_are_not_overwritten_by_later_steps():
 def test_bad_settings_name_their_fault(settings, message):
     with pytest.raises(InputError, match=message):
         gymnasium.make_vec(ENV, **settings)
+
+
+@pytest.mark.parametrize("modules", ["rover_sim, gymnasium", "gymnasium, rover_sim"])
+def test_the_environment_is_registered_whichever_is_imported_first(modules):
+    subprocess.run(
+        [sys.executable, "-c", f"import {modules}; gymnasium.spec('RoverSim/Mission-v0')"], check=True
+    )
