@@ -12,12 +12,13 @@ import pyarrow.parquet as pq
 import pytest
 import rasterio
 from distributed import LocalCluster
+from threadpoolctl import threadpool_info
 
 from rover_sim import Fleet, InputError, Mission, fly, load_scenario, load_set
 from rover_sim.bench import workers
 from rover_sim.bench.generating import generate
 from rover_sim.bench.runner import Job
-from rover_sim.bench.workers import Shard, Workers
+from rover_sim.bench.workers import Shard, Workers, results_of
 from rover_sim.cli.app import app
 from rover_sim.mission.recipe import Recipe
 from rover_sim.report import scenario_set
@@ -113,6 +114,16 @@ def test_a_folder_is_never_given_to_other_work(reference, recipe_file, tmp_path)
 
 def numbered_shards(count):
     return [Shard(str(each), 1, partial(dict, rows=pa.table({"n": [each]}))) for each in range(count)]
+
+
+def blas_threads():
+    return {"threads": {each["num_threads"] for each in threadpool_info()}}
+
+
+def test_workers_do_not_fight_over_the_cores(monkeypatch):
+    monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
+    results = results_of([Shard(name, 1, blas_threads) for name in "ab"], Workers(2))
+    assert [result["threads"] for _, result in results] == [{1}, {1}]
 
 
 def test_two_commands_started_together_do_not_mix_their_shards(tmp_path):

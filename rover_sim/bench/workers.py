@@ -13,6 +13,8 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any, NamedTuple
 
+from threadpoolctl import threadpool_limits
+
 from rover_sim.core.errors import InputError
 from rover_sim.mission.state import PHYSICS_VERSION
 
@@ -90,7 +92,9 @@ def _processes(count: int) -> Iterator[Pool]:
 def _start_worker() -> None:
     """A worker leaves Ctrl-C to its parent, and does not outlive it."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    os.environ.setdefault("OMP_NUM_THREADS", "1")  # or torch takes every core in every worker
+    if "OMP_NUM_THREADS" not in os.environ:  # or torch and BLAS would take every core in every worker
+        os.environ["OMP_NUM_THREADS"] = "1"
+        threadpool_limits(1)  # for those that are loaded already
 
     def leave_with_parent() -> None:
         parent = multiprocessing.parent_process()
