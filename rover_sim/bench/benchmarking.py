@@ -53,15 +53,15 @@ def bench(
         return job.summary()
 
     part_of = cache(scenarios.part)  # controllers share the copies
-    shards = []
+    shards, workers = [], workers or Workers()
     for index, spec in enumerate(specs):
-        size = shard_episodes(spec)
+        size = shard_episodes(spec, len(scenarios), workers)
         for first in range(0, len(scenarios), size):
             part = part_of(first, size)
             shards.append(
                 Shard(f"{index:03}-{first:08}-{len(part)}", len(part), partial(fliers[index], part))
             )
-    job.run(shards, workers or Workers(), "Flying episodes")
+    job.run(shards, workers, "Flying episodes")
     episodes = pa.concat_tables(job.merge(shards, "episodes", BENCH_VERSION))
     summary = {
         "format": "rover-sim benchmark",

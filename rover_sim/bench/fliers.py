@@ -2,6 +2,7 @@
 
 import hashlib
 import inspect
+import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import fields
@@ -13,6 +14,7 @@ import pyarrow as pa
 
 from rover_sim.bench.episodes import fly_all, fly_together
 from rover_sim.bench.supervising import Supervisor, is_batched
+from rover_sim.bench.workers import Workers
 from rover_sim.control.registry import ControllerSpec, parse_controller
 from rover_sim.core.errors import InputError
 from rover_sim.core.layout import Array
@@ -22,7 +24,7 @@ from rover_sim.recovery.sets import ScenarioSet
 
 TIME_LIMIT_S = 5.0
 _BATCH_EPISODES = 500  # in a shard
-_LONE_EPISODES = 100  # flown one by one, so slower: smaller shards share the cores and save work sooner
+_LONE_EPISODES = 100  # at least; they are flown one by one, so smaller shards save work sooner
 _FROM_SET = ("id", "anomaly", "verdict", "window_h")
 _TYPES = {bool: pa.bool_(), str: pa.string(), int: pa.int64()}
 _EPISODE = pa.schema(
@@ -85,9 +87,15 @@ def is_shipped(spec: ControllerSpec) -> bool:
     return all(factory.__module__.startswith("autonomy.") for factory in factories)
 
 
-def shard_episodes(spec: ControllerSpec) -> int:
-    """A controller's class may name its own number, as a slow one should."""
-    count = getattr(spec.factory, "shard_episodes", _BATCH_EPISODES if is_batched(spec) else _LONE_EPISODES)
+def shard_episodes(spec: ControllerSpec, scenario_count: int, workers: Workers) -> int:
+    """A controller's class may name its own number, as a slow one should.
+
+    Each shard starts a process, so few cores get few shards. The number of workers has no say: it may
+    change when a run is resumed.
+    """
+    two_a_core = 0 if workers.cluster else scenario_count // (2 * (os.cpu_count() or 1))
+    usual = _BATCH_EPISODES if is_batched(spec) else min(max(two_a_core, _LONE_EPISODES), _BATCH_EPISODES)
+    count = getattr(spec.factory, "shard_episodes", usual)
     if not isinstance(count, int) or not 1 <= count <= _BATCH_EPISODES:
         raise InputError(
             f"controller {spec.text}: shard_episodes must be from 1 to {_BATCH_EPISODES}, not {count!r:.40}"
