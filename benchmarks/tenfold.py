@@ -289,7 +289,9 @@ def name_of(row):
     if callable(row.what):
         return row.what.__doc__
     shown = _Fields(lambda name: name.upper())
-    return f"`rover {row.what.removesuffix(' --out {out}').format_map(shown)}`"
+    # Only for `run` is the folder a choice.
+    words = row.what if row.what.startswith("run ") else row.what.removesuffix(" --out {out}")
+    return f"`rover {words.format_map(shown)}`"
 
 
 def once(row, inputs, size):
