@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from threadpoolctl import threadpool_limits
 
 from autonomy.copilot.asked import Asked
 from autonomy.copilot.learner import Learner, Mix, Settings
@@ -66,7 +67,7 @@ def train(
     kept = run.kept()
     began_s = time.process_time() - kept.get("cpu_s", 0)
     learner = Learner(Missions(pilots, recipe, LANES), settings, kept, chosen_device(device))
-    with progress_bars() as progress:
+    with threadpool_limits(1), progress_bars() as progress:  # or numpy keeps every core spinning
         bar = progress.add_task("Training the copilot", total=steps // LANES * LANES)
         while learner.rounds_left:
             learner.advance(_ROUNDS_A_REPORT)
