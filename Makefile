@@ -5,15 +5,20 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --co
 # A folder for each run, so that no result is replaced.
 DEMO := runs/demo-$(shell date +%Y%m%d-%H%M%S)
 
-.PHONY: demo test lint format
+.PHONY: demo test lint compile format
 
 demo: .venv/installed
 	$(BIN)/rover run dust-storm -c flight-rules --out $(DEMO)/storm
 	$(BIN)/rover generate --count 100 --seed 1 --out $(DEMO)/set
 	$(BIN)/rover bench $(DEMO)/set -c random -c greedy -c safe-mode -c flight-rules --out $(DEMO)/bench
 
-test: lint
-	$(BIN)/pytest --numprocesses 2
+test: .venv/installed-dev
+	$(MAKE) --no-print-directory --jobs 2 lint compile
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2
+
+# Once, beside the linters, or each test process would compile the physics for itself.
+compile: .venv/installed
+	$(BIN)/rover run nominal -c lookahead > /dev/null
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
